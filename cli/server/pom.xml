@@ -1,0 +1,60 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+    xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.gidwatch</groupId>
+    <artifactId>gidwatch</artifactId>
+    <version>0.1.0</version>
+    <relativePath>../../pom.xml</relativePath>
+  </parent>
+  <artifactId>gidwatch-server</artifactId>
+  <description>The whole gidwatch command</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.gidwatch</groupId>
+      <artifactId>gidwatch-node</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.gidwatch</groupId>
+      <artifactId>gidwatch-stream-processor</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.gidwatch</groupId>
+      <artifactId>gidwatch-hooks</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.gidwatch</groupId>
+      <artifactId>gidwatch-feed</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka_2.13</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-server</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-server-common</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-metadata</artifactId>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+      </plugin>
+      <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
+      </plugin>
+    </plugins>
+  </build>
+</project>

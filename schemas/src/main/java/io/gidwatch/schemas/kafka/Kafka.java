@@ -1,0 +1,100 @@
+package io.gidwatch.schemas.kafka;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import org.apache.avro.specific.SpecificRecord;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerConfig;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.serialization.StringDeserializer;
+import org.apache.kafka.common.serialization.StringSerializer;
+
+/**
+ * One cluster's place in a Kafka: the names of its topics, and clients that reach them. In every client the site's
+ * settings override our defaults, and what a caller requires for correctness overrides both.
+ *
+ * @param settings the {@code kafka:} section of the configuration
+ */
+public record Kafka(String cluster, Map<String, String> settings) {
+    public Kafka {
+        settings = Map.copyOf(settings);
+    }
+
+    /** The full name of one of this cluster's topics, consumer groups or transactional ids. */
+    public String name(String suffix) {
+        return "gidwatch." + cluster + "." + suffix;
+    }
+
+    public String name(Topic<?> topic) {
+        return name(topic.suffix());
+    }
+
+    public <T extends SpecificRecord> ProducerRecord<String, byte[]> record(Topic<T> topic, T value) {
+        return new ProducerRecord<>(name(topic), topic.key().apply(value), Codec.encode(value));
+    }
+
+    public Producer<String, byte[]> producer(Map<String, ?> required) {
+        Map<String, Object> defaults = Map.of(ProducerConfig.LINGER_MS_CONFIG, 0);
+        return new KafkaProducer<>(merge(defaults, required), new StringSerializer(), new ByteArraySerializer());
+    }
+
+    /** A consumer that sees only committed records, commits no offsets and creates no topics. */
+    public Consumer<String, byte[]> consumer(Map<String, ?> required) {
+        Map<String, Object> all = merge(Map.of(), required);
+        all.put(ConsumerConfig.ISOLATION_LEVEL_CONFIG, "read_committed");
+        all.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, false);
+        all.put(ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG, false);
+        all.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "earliest");
+        return new KafkaConsumer<>(all, new StringDeserializer(), new ByteArrayDeserializer());
+    }
+
+    /**
+     * Sends records and waits until Kafka has them all.
+     *
+     * @throws KafkaException if it has not
+     */
+    public static void sendAll(Producer<String, byte[]> producer, List<ProducerRecord<String, byte[]>> records) {
+        try {
+            for (Future<RecordMetadata> sent :
+                    records.stream().map(producer::send).toList()) {
+                sent.get();
+            }
+        } catch (ExecutionException e) {
+            throw e.getCause() instanceof KafkaException cause ? cause : new KafkaException(e);
+        } catch (InterruptedException e) {
+            throw new InterruptException(e);
+        }
+    }
+
+    public Admin admin() {
+        return Admin.create(merge(Map.of(), Map.of()));
+    }
+
+    /** Client settings, for clients that are built elsewhere. */
+    public Map<String, Object> merge(Map<String, ?> defaults, Map<String, ?> required) {
+        Map<String, Object> all = new HashMap<>(defaults);
+        all.putIfAbsent(ProducerConfig.ENABLE_METRICS_PUSH_CONFIG, false);
+        all.putAll(settings);
+        all.putAll(required);
+        return all;
+    }
+
+    /** Leaves the settings out, since they hold passwords. */
+    @Override
+    public String toString() {
+        return "Kafka at " + settings.get(ProducerConfig.BOOTSTRAP_SERVERS_CONFIG);
+    }
+}

@@ -1,0 +1,48 @@
+package io.gidwatch.schemas.kafka;
+
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.common.config.TopicConfig;
+
+/**
+ * How a topic is partitioned and how long it keeps its records. Every topic is stamped by the broker's clock, since
+ * that stamp decides whether a snapshot is fresh and node clocks are not trusted.
+ */
+public enum Layout {
+    /** Keyed by node, and spread so that several processors can share the heartbeats. */
+    PER_NODE(8, "delete", Duration.ofDays(7).toMillis()),
+    /** Every record, in one order. */
+    LOG(1, "delete", Duration.ofDays(35).toMillis()),
+    /** The latest record of each key. */
+    LATEST(1, "compact,delete", Duration.ofDays(35).toMillis()),
+    /** The latest record of each key, for ever. */
+    PERMANENT(1, "compact", -1);
+
+    static final String BROKER_TIME = "LogAppendTime";
+
+    private final int partitions;
+    private final String cleanup;
+    private final long retentionMillis;
+
+    Layout(int partitions, String cleanup, long retentionMillis) {
+        this.partitions = partitions;
+        this.cleanup = cleanup;
+        this.retentionMillis = retentionMillis;
+    }
+
+    /** A topic of this layout, with the broker's default replication. */
+    NewTopic newTopic(String name) {
+        return new NewTopic(name, Optional.of(partitions), Optional.empty())
+                .configs(Map.of(
+                        TopicConfig.CLEANUP_POLICY_CONFIG,
+                        cleanup,
+                        TopicConfig.RETENTION_MS_CONFIG,
+                        Long.toString(retentionMillis),
+                        TopicConfig.SEGMENT_MS_CONFIG,
+                        Long.toString(Duration.ofDays(1).toMillis()),
+                        TopicConfig.MESSAGE_TIMESTAMP_TYPE_CONFIG,
+                        BROKER_TIME));
+    }
+}
