@@ -54,6 +54,11 @@ public final class PublishedSchemas implements SchemaStore {
         return new Tail<>(kafka, kafka.name(topic), new Codec<T>(topic.schema(), this)::decode);
     }
 
+    /** Reads the records that nobody could. */
+    public Tail<byte[]> deadLetters() {
+        return new Tail<>(kafka, kafka.name(Topics.DEAD_LETTERS), bytes -> bytes);
+    }
+
     @Override
     public @Nullable Schema findByFingerprint(long fingerprint) {
         Schema schema = known.get(fingerprint);

@@ -1,0 +1,157 @@
+package io.gidwatch.processor;
+
+import io.gidwatch.processor.cluster.Decider;
+import io.gidwatch.processor.cluster.Heartbeats;
+import io.gidwatch.processor.policy.Policy;
+import io.gidwatch.processor.policy.Scope;
+import io.gidwatch.schemas.Mode;
+import io.gidwatch.schemas.kafka.Kafka;
+import io.gidwatch.schemas.kafka.Layout;
+import io.gidwatch.schemas.kafka.Topic;
+import io.gidwatch.schemas.kafka.Topics;
+import io.gidwatch.schemas.state.AppliedCommand;
+import io.gidwatch.schemas.state.Heartbeat;
+import io.gidwatch.schemas.state.JobRequeues;
+import io.gidwatch.schemas.state.NodeReport;
+import io.gidwatch.schemas.state.NodeState;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.apache.avro.Schema;
+import org.apache.avro.message.SchemaStore;
+import org.apache.kafka.common.serialization.Serdes;
+import org.apache.kafka.streams.CloseOptions;
+import org.apache.kafka.streams.KafkaStreams;
+import org.apache.kafka.streams.StreamsConfig;
+import org.apache.kafka.streams.Topology;
+import org.apache.kafka.streams.errors.StreamsException;
+import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse;
+import org.apache.kafka.streams.state.Stores;
+
+/**
+ * The Kafka Streams application. Exactly-once processing makes each change of state atomic with the actions that it
+ * sends, so a crash between the two cannot lose an action or a budget.
+ *
+ * <pre>
+ * node-events ─▶ Heartbeats ─▶ node-reports ─┐
+ *   (a task for each partition)              ├─▶ Decider ─▶ incidents, actions, outcomes, status
+ * jobs, scheduler-nodes, outcomes, commands ─┘    (one task)
+ * </pre>
+ */
+public final class StreamProcessor implements AutoCloseable {
+    /** The processor's own topic, between its stages. */
+    public static final Topic<NodeReport> NODE_REPORTS =
+            new Topic<>("node-reports", NodeReport.getClassSchema(), NodeReport::getNode, Layout.LATEST);
+
+    /** What it stores besides the public records. A later release needs these schemas to read its state. */
+    public static final List<Schema> SCHEMAS = List.of(
+            NodeReport.getClassSchema(),
+            Heartbeat.getClassSchema(),
+            NodeState.getClassSchema(),
+            JobRequeues.getClassSchema(),
+            AppliedCommand.getClassSchema());
+
+    private final KafkaStreams streams;
+    private final CompletableFuture<Void> running = new CompletableFuture<>();
+
+    /** Starts processing. The topics must exist and the schemas be published. */
+    public StreamProcessor(Kafka kafka, SchemaStore schemas, Mode mode, Scope scope, Policy policy, Path folder) {
+        Map<String, Object> defaults = Map.of(
+                StreamsConfig.COMMIT_INTERVAL_MS_CONFIG,
+                20,
+                StreamsConfig.POLL_MS_CONFIG,
+                20,
+                StreamsConfig.producerPrefix("linger.ms"),
+                0,
+                StreamsConfig.consumerPrefix("session.timeout.ms"),
+                10_000,
+                StreamsConfig.consumerPrefix("heartbeat.interval.ms"),
+                1_000);
+        Map<String, Object> required = Map.of(
+                StreamsConfig.APPLICATION_ID_CONFIG, kafka.name("processor"),
+                StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2,
+                StreamsConfig.STATE_DIR_CONFIG, folder.toString());
+        streams = new KafkaStreams(
+                topology(kafka, schemas, mode, scope, policy), new StreamsConfig(kafka.merge(defaults, required)));
+        streams.setUncaughtExceptionHandler(failure -> StreamThreadExceptionResponse.REPLACE_THREAD);
+        streams.setStateListener((state, former) -> {
+            if (state == KafkaStreams.State.RUNNING) {
+                running.complete(null);
+            } else if (state == KafkaStreams.State.ERROR) {
+                running.completeExceptionally(new StreamsException("The stream processor could not start."));
+            }
+        });
+        streams.start();
+    }
+
+    /** Completes once the state is restored and records are being processed. */
+    public CompletableFuture<Void> running() {
+        return running;
+    }
+
+    static Topology topology(Kafka kafka, SchemaStore schemas, Mode mode, Scope scope, Policy policy) {
+        Topology topology = new Topology();
+        add(topology, "heartbeats", kafka, schemas, List.of(Topic.NODE_EVENTS), List.of(NODE_REPORTS), stage -> {
+            Heartbeats heartbeats =
+                    new Heartbeats(policy, stage.storage(), report -> stage.send(NODE_REPORTS, report), stage.now());
+            stage.on(
+                    Topic.NODE_EVENTS,
+                    EventCheck::check,
+                    (event, stamp) -> heartbeats.onEvent(event, stamp, stage.now()));
+            stage.every(Duration.ofSeconds(1), heartbeats::tick);
+            stage.every(Duration.ofHours(1), heartbeats::prune);
+        });
+        add(
+                topology,
+                "decider",
+                kafka,
+                schemas,
+                List.of(NODE_REPORTS, Topic.JOBS, Topic.SCHEDULER_NODES, Topic.OUTCOMES, Topic.COMMANDS),
+                List.of(Topic.INCIDENTS, Topic.ACTIONS, Topic.OUTCOMES, Topic.STATUS),
+                stage -> {
+                    Decider decider = new Decider(
+                            kafka.cluster(), mode, scope, policy, stage.storage(), stage::send, stage.now());
+                    stage.on(NODE_REPORTS, (report, stamp) -> decider.onReport(report, stage.now()));
+                    stage.on(Topic.JOBS, (job, stamp) -> decider.onJob(job, stage.now()));
+                    stage.on(Topic.SCHEDULER_NODES, (node, stamp) -> decider.onSchedulerNode(node, stage.now()));
+                    stage.on(Topic.OUTCOMES, (outcome, stamp) -> decider.onOutcome(outcome, stage.now()));
+                    stage.on(Topic.COMMANDS, (command, stamp) -> decider.onCommand(command, stage.now()));
+                    stage.every(Duration.ofMillis(500), decider::tick);
+                });
+        return topology;
+    }
+
+    private static void add(
+            Topology topology,
+            String name,
+            Kafka kafka,
+            SchemaStore schemas,
+            List<Topic<?>> from,
+            List<Topic<?>> to,
+            Consumer<Stage> wiring) {
+        var bytes = Serdes.ByteArray();
+        String source = name + "-source";
+        topology.addSource(
+                source,
+                bytes.deserializer(),
+                bytes.deserializer(),
+                from.stream().map(kafka::name).toArray(String[]::new));
+        topology.addProcessor(name, () -> new Stage(name, kafka, schemas, wiring), source);
+        topology.addStateStore(
+                Stores.keyValueStoreBuilder(Stores.inMemoryKeyValueStore(name), Serdes.String(), bytes), name);
+        Stream.concat(to.stream().map(Topic::suffix), Stream.of(Topics.DEAD_LETTERS))
+                .forEach(suffix -> topology.addSink(
+                        Stage.sink(name, suffix), kafka.name(suffix), bytes.serializer(), bytes.serializer(), name));
+    }
+
+    /** Leaves the group, so that the next start need not wait for this member to time out. */
+    @Override
+    public void close() {
+        streams.close(CloseOptions.groupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP)
+                .withTimeout(Duration.ofSeconds(20)));
+    }
+}

@@ -1,0 +1,270 @@
+package io.gidwatch.processor.cluster;
+
+import io.gidwatch.processor.policy.Policy;
+import io.gidwatch.processor.policy.Scope;
+import io.gidwatch.schemas.ActionKind;
+import io.gidwatch.schemas.ClusterStatus;
+import io.gidwatch.schemas.Command;
+import io.gidwatch.schemas.CommandKind;
+import io.gidwatch.schemas.Incident;
+import io.gidwatch.schemas.Job;
+import io.gidwatch.schemas.Mode;
+import io.gidwatch.schemas.Outcome;
+import io.gidwatch.schemas.SchedulerNode;
+import io.gidwatch.schemas.kafka.Codec;
+import io.gidwatch.schemas.kafka.Topic;
+import io.gidwatch.schemas.state.NodeReport;
+import io.gidwatch.schemas.state.NodeState;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one task that decides for a cluster, and so owns its budgets and the order of its actions. Each record updates
+ * what is known and has the nodes concerned reviewed; open incidents are also reviewed as time passes. It knows no Kafka
+ * and no clock, and is for one thread.
+ *
+ * <p>Only a <em>fresh</em> report can cause an action: one that got here promptly, and whose successor is not overdue.
+ * Freshness is not stored, so after a restart nothing is done to a node until it has spoken again.
+ */
+public final class Decider {
+    private static final Duration SWEEP_PERIOD = Duration.ofSeconds(10);
+    private static final Duration PRUNE_PERIOD = Duration.ofMinutes(10);
+
+    private final String cluster;
+    private final Policy policy;
+    private final Decisions decisions;
+    private final Nodes nodes;
+    private final Jobs jobs;
+    private final Steering steering;
+    private final Modes modes;
+    private final RequeueLedger ledger;
+    private final Drains drains;
+    private final Requeues requeues;
+    private final Incidents incidents;
+    private final Storm storm;
+    private final Peers peers = new Peers();
+    private final Map<String, Instant> freshUntil = new HashMap<>();
+
+    /** The nodes with open incidents, oldest first, which is the order in which they get a freed budget. */
+    private final Set<String> open = new LinkedHashSet<>();
+
+    private boolean peersChanged;
+    private Instant nextSweep;
+    private Instant nextPrune;
+
+    public Decider(
+            String cluster, Mode mode, Scope scope, Policy policy, Storage storage, Decisions decisions, Instant now) {
+        this.cluster = cluster;
+        this.policy = policy;
+        this.decisions = decisions;
+        Steps steps = new Steps(cluster, policy, decisions);
+        nodes = new Nodes(storage);
+        jobs = new Jobs(storage);
+        steering = new Steering(storage);
+        modes = new Modes(mode, scope, nodes);
+        ledger = new RequeueLedger(policy, storage);
+        drains = new Drains(policy, nodes, modes, steering, steps);
+        requeues = new Requeues(policy, ledger, nodes, drains, modes, steering, steps);
+        incidents = new Incidents(cluster, policy, nodes, jobs, peers, drains, requeues);
+        storm = new Storm(policy);
+        nextSweep = now;
+        nextPrune = now.plus(PRUNE_PERIOD);
+
+        nodes.all().forEach(node -> peers.add(node.getReport().getSnapshot()));
+        nodes.all().stream()
+                .map(NodeState::getIncident)
+                .filter(Objects::nonNull)
+                .sorted(Comparator.comparing(Incident::getOpenedAt).thenComparing(Incident::getId))
+                .forEach(incident -> {
+                    open.add(incident.getNode());
+                    storm.opened(incident);
+                });
+    }
+
+    public void onReport(NodeReport report, Instant now) {
+        NodeState node = nodes.get(report.getNode());
+        if (node == null) {
+            if (report.getSilent() || steering.isForgotten(report.getNode(), report.getAt())) {
+                return;
+            }
+            node = NodeState.newBuilder().setReport(report).build();
+            peersChanged = true;
+        } else if (supersedes(report, node.getReport())) {
+            peers.remove(node.getReport().getSnapshot());
+            peersChanged |= !node.getReport()
+                    .getSnapshot()
+                    .getPorts()
+                    .equals(report.getSnapshot().getPorts());
+            node.setReport(report);
+        } else {
+            return;
+        }
+        peers.add(report.getSnapshot());
+        boolean prompt = Duration.between(report.getAt(), now).abs().compareTo(policy.freshWithin) <= 0;
+        freshUntil.put(
+                report.getNode(),
+                prompt && !report.getSilent()
+                        ? report.getAt()
+                                .plusMillis(report.getSnapshot().getPeriodMillis())
+                                .plus(policy.freshWithin)
+                        : Instant.MIN);
+        nodes.save(node);
+        review(node, now);
+    }
+
+    private static boolean supersedes(NodeReport report, NodeReport known) {
+        if (!report.getBootId().equals(known.getBootId())) {
+            return report.getAt().isAfter(known.getAt());
+        }
+        return report.getUptimeMillis() > known.getUptimeMillis()
+                || (report.getUptimeMillis() == known.getUptimeMillis() && report.getSilent() && !known.getSilent());
+    }
+
+    public void onJob(Job job, Instant now) {
+        jobs.update(job);
+        for (String name : job.getNodes()) {
+            NodeState node = nodes.bySchedulerName(name);
+            if (node != null && !node.getReport().getSnapshot().getExposures().isEmpty()) {
+                review(node, now);
+            }
+        }
+    }
+
+    public void onSchedulerNode(SchedulerNode view, Instant now) {
+        nodes.update(view);
+        review(nodes.bySchedulerName(view.getName()), now);
+    }
+
+    public void onOutcome(Outcome outcome, Instant now) {
+        String incidentId = outcome.getAction().getIncidentId();
+        NodeState node = nodes.get(incidentId.substring(0, Math.max(0, incidentId.lastIndexOf('-'))));
+        if (outcome.getAction().getKind() == ActionKind.REQUEUE) {
+            requeues.onOutcome(outcome);
+        } else if (node != null) {
+            drains.onOutcome(node, outcome);
+        }
+        review(node, now);
+    }
+
+    public void onCommand(Command command, Instant now) {
+        if (!steering.apply(command)) {
+            return;
+        }
+        if (command.getKind() == CommandKind.FORGET) {
+            command.getNodes().forEach(name -> forget(nodes.bySchedulerName(name), command, now));
+        }
+        nextSweep = now;
+        tick(now);
+    }
+
+    private void forget(@Nullable NodeState node, Command command, Instant now) {
+        if (node == null) {
+            return;
+        }
+        Incident incident = node.getIncident();
+        if (incident != null) {
+            incident.setSummary(incident.getSummary() + "; the node was forgotten by " + command.getBy());
+            Incidents.resolve(node, incident, List.of(), now);
+            publish(incident, now);
+        }
+        drains.claim(node, null);
+        peers.remove(node.getReport().getSnapshot());
+        open.remove(Nodes.name(node));
+        freshUntil.remove(Nodes.name(node));
+        nodes.forget(node);
+    }
+
+    /** Takes the steps that time has made due. To be called a few times a second. */
+    public void tick(Instant now) {
+        List.copyOf(open).forEach(name -> review(nodes.get(name), now));
+        if (!now.isBefore(nextSweep)) {
+            nextSweep = now.plus(SWEEP_PERIOD);
+            if (peersChanged) {
+                peersChanged = false;
+                nodes.all().stream()
+                        .filter(node ->
+                                !peers.oddPorts(node.getReport().getSnapshot()).isEmpty())
+                        .toList()
+                        .forEach(node -> review(node, now));
+            }
+            decisions.send(Topic.STATUS, status(now));
+        }
+        if (!now.isBefore(nextPrune)) {
+            nextPrune = now.plus(PRUNE_PERIOD);
+            jobs.prune(now);
+            nodes.prune();
+            requeues.prune(now);
+            steering.prune(now);
+        }
+    }
+
+    private void review(@Nullable NodeState node, Instant now) {
+        if (node == null) {
+            return;
+        }
+        String name = Nodes.name(node);
+        Incident known = node.getIncident();
+        byte[] before = known == null ? null : Codec.encode(known);
+        Incident incident = incidents.review(node, !now.isAfter(freshUntil.getOrDefault(name, Instant.MIN)), now);
+        if (incident == null) {
+            return;
+        }
+        List<String> joined = known == null && !incident.getFaults().isEmpty() ? storm.opened(incident) : List.of();
+        if (incident.getFleetIncidentId() == null) {
+            incident.setFleetIncidentId(storm.fleetIdOf(incident));
+        }
+        if (!Arrays.equals(before, Codec.encode(incident))) {
+            publish(incident, now);
+        }
+        if (node.getIncident() == null) {
+            open.remove(name);
+        } else {
+            open.add(name);
+        }
+        nodes.save(node);
+        joined.stream().filter(other -> !other.equals(name)).forEach(other -> review(nodes.get(other), now));
+    }
+
+    private void publish(Incident incident, Instant now) {
+        incident.setRevision(incident.getRevision() + 1);
+        incident.setUpdatedAt(now);
+        decisions.send(Topic.INCIDENTS, incident);
+    }
+
+    private ClusterStatus status(Instant now) {
+        Map<String, Integer> blindSpots = new TreeMap<>();
+        int needingPerson = 0;
+        for (NodeState node : nodes.all()) {
+            node.getReport().getSnapshot().getBlindSpots().forEach(spot -> blindSpots.merge(spot, 1, Integer::sum));
+            Incident incident = node.getIncident();
+            needingPerson += incident == null || incident.getNeedsPerson().isEmpty() ? 0 : 1;
+        }
+        return ClusterStatus.newBuilder()
+                .setCluster(cluster)
+                .setMode(modes.overall())
+                .setLimits(modes.limits())
+                .setWatchedNodes(nodes.all().size())
+                .setUnwatchedNodes(nodes.unwatched())
+                .setBlindSpots(blindSpots)
+                .setOpenIncidents(open.size())
+                .setNeedingPerson(needingPerson)
+                .setDrainedNodes(drains.claimed(modes.overall()))
+                .setDrainBudget(drains.budget())
+                .setRecentRequeues(ledger.recent(modes.overall(), now))
+                .setRequeueBudget(policy.maxRequeuesInTenMinutes)
+                .setPauses(steering.pauses(now))
+                .setAppliedCommands(steering.latestIds())
+                .setAt(now)
+                .build();
+    }
+}

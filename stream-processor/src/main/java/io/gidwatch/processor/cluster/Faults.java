@@ -1,0 +1,114 @@
+package io.gidwatch.processor.cluster;
+
+import io.gidwatch.processor.policy.NodeRules;
+import io.gidwatch.processor.policy.Policy;
+import io.gidwatch.schemas.BaselineSource;
+import io.gidwatch.schemas.Fault;
+import io.gidwatch.schemas.FaultKind;
+import io.gidwatch.schemas.Incident;
+import io.gidwatch.schemas.IncidentFault;
+import io.gidwatch.schemas.Phase;
+import io.gidwatch.schemas.PortName;
+import io.gidwatch.schemas.Role;
+import io.gidwatch.schemas.state.NodeReport;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps an incident's faults in step with its node's reports, putting the node's times on the broker's clock. */
+final class Faults {
+    private Faults() {}
+
+    /** The faults that the watcher reports, and those that only the server can see. */
+    static List<Fault> of(NodeReport report, Peers peers) {
+        List<Fault> faults = new ArrayList<>(report.getSnapshot().getFaults());
+        faults.addAll(peers.oddPorts(report.getSnapshot()));
+        if (report.getSilent()) {
+            faults.add(Fault.newBuilder()
+                    .setKind(FaultKind.WATCHER_SILENT)
+                    .setRole(Role.UNUSED)
+                    .setDetail(
+                            report.getSnapshot().getPhase() == Phase.STOPPING
+                                    ? "the watcher stopped and has not come back"
+                                    : "the watcher has fallen silent")
+                    .setOpenedUptimeMillis(report.getUptimeMillis())
+                    .build());
+        }
+        return faults;
+    }
+
+    static boolean isOpen(Fault fault) {
+        return fault.getClearedUptimeMillis() == null;
+    }
+
+    static Instant brokerTime(NodeReport report, long uptimeMillis) {
+        return report.getAt().minusMillis(report.getUptimeMillis() - uptimeMillis);
+    }
+
+    static void update(Incident incident, NodeReport report, List<Fault> faults, Policy policy) {
+        Map<String, IncidentFault> absent = new LinkedHashMap<>();
+        incident.getFaults()
+                .forEach(known -> absent.put(key(known.getKind(), known.getPort(), known.getBaselineSource()), known));
+        Map<String, IncidentFault> all = new LinkedHashMap<>(absent);
+
+        for (Fault fault : faults) {
+            String key = key(fault.getKind(), fault.getPort(), fault.getBaselineSource());
+            IncidentFault next = merge(absent.remove(key), fault, report, policy);
+            Instant clearedAt = next.getClearedAt();
+            // A snapshot also lists faults that cleared before this incident began.
+            if (all.containsKey(key) || clearedAt == null || clearedAt.isAfter(incident.getOpenedAt())) {
+                all.put(key, next);
+                if (!incident.getFaults().contains(next)) {
+                    Causes.add(incident, fault.getCauses(), fault.getDetail());
+                }
+            }
+        }
+        for (IncidentFault gone : absent.values()) {
+            // A booting node has not judged every port, so a fault that it leaves out may still be there.
+            boolean judged =
+                    report.getSnapshot().getPhase() == Phase.RUNNING || gone.getKind() == FaultKind.WATCHER_SILENT;
+            if (gone.getClearedAt() == null && judged) {
+                gone.setClearedAt(report.getAt());
+            }
+        }
+        incident.setFaults(new ArrayList<>(all.values()));
+    }
+
+    private static IncidentFault merge(@Nullable IncidentFault known, Fault fault, NodeReport report, Policy policy) {
+        boolean byPeers = fault.getBaselineSource() == BaselineSource.PEERS;
+        String occurrence = "%s/%s/%d"
+                .formatted(
+                        report.getBootId(), key(fault.getKind(), fault.getPort(), null), fault.getOpenedUptimeMillis());
+        Long cleared = fault.getClearedUptimeMillis();
+        IncidentFault next = IncidentFault.newBuilder()
+                .setKind(fault.getKind())
+                .setPort(fault.getPort())
+                .setRole(fault.getRole())
+                .setDetail(fault.getDetail())
+                .setExpectedIndex(fault.getExpectedIndex())
+                .setActualIndex(fault.getActualIndex())
+                .setBaselineSource(fault.getBaselineSource())
+                .setBefore(fault.getBefore())
+                .setAfter(fault.getAfter())
+                .setResponse(NodeRules.response(fault, policy))
+                .setOccurrence(occurrence)
+                .setOpenedAt(byPeers ? report.getAt() : brokerTime(report, fault.getOpenedUptimeMillis()))
+                .setClearedAt(cleared == null ? null : brokerTime(report, cleared))
+                .build();
+        // Each report translates times a little differently, so the first translation stands.
+        if (known != null && known.getOccurrence().equals(occurrence)) {
+            next.setOpenedAt(known.getOpenedAt());
+            if (cleared != null && known.getClearedAt() != null) {
+                next.setClearedAt(known.getClearedAt());
+            }
+        }
+        return next;
+    }
+
+    private static String key(FaultKind kind, @Nullable PortName port, @Nullable BaselineSource source) {
+        return kind + "/" + (port == null ? "" : port.getId()) + (source == BaselineSource.PEERS ? "/peers" : "");
+    }
+}

@@ -1,0 +1,145 @@
+package io.gidwatch.processor.cluster;
+
+import io.gidwatch.processor.policy.Policy;
+import io.gidwatch.schemas.NodeEvent;
+import io.gidwatch.schemas.Phase;
+import io.gidwatch.schemas.Port;
+import io.gidwatch.schemas.Snapshot;
+import io.gidwatch.schemas.state.Heartbeat;
+import io.gidwatch.schemas.state.NodeReport;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/**
+ * The per-node stage, which scales across partitions. It drops duplicated and late snapshots, notices silence, and
+ * spares the cluster's one deciding task the heartbeats of nodes where nothing is happening. For one thread.
+ */
+public final class Heartbeats {
+    /** A node's heartbeats are passed on for this long after a change, since a release waits for them. */
+    private static final Duration EVENTFUL = Duration.ofHours(1);
+
+    private static final Duration QUIET_PERIOD = Duration.ofMinutes(10);
+
+    /** Longer than the topic keeps snapshots, so that a replay cannot bring a retired node back. */
+    private static final Duration MEMORY = Duration.ofDays(8);
+
+    /** A longer gap between ticks means that we were not listening, which is not the nodes' silence. */
+    private static final Duration STALL = Duration.ofSeconds(10);
+
+    private record Heard(long uptimeMillis, Instant at) {}
+
+    private final Policy policy;
+    private final Table<Heartbeat> nodes;
+    private final Consumer<NodeReport> reports;
+    private final Map<String, Heard> heard = new HashMap<>();
+    private Instant listeningSince;
+    private Instant lastTick;
+
+    public Heartbeats(Policy policy, Storage storage, Consumer<NodeReport> reports, Instant now) {
+        this.policy = policy;
+        this.nodes = new Table<>(storage, Heartbeat.getClassSchema());
+        this.reports = reports;
+        this.listeningSince = now;
+        this.lastTick = now;
+    }
+
+    /** Takes an event that the broker stamped at {@code stamp}. Only snapshots matter here. */
+    public void onEvent(NodeEvent event, Instant stamp, Instant now) {
+        Snapshot snapshot = event.getSnapshot();
+        Heartbeat last = nodes.get(event.getNode());
+        if (snapshot == null || (last != null && !isNewer(event, stamp, last))) {
+            return;
+        }
+        heard.put(event.getNode(), new Heard(event.getUptimeMillis(), now));
+        NodeReport report = NodeReport.newBuilder()
+                .setNode(event.getNode())
+                .setBootId(event.getBootId())
+                .setUptimeMillis(event.getUptimeMillis())
+                .setAt(stamp)
+                .setSnapshot(withoutTables(snapshot))
+                .build();
+        Heartbeat next =
+                Heartbeat.newBuilder().setReport(report).setChangedAt(stamp).build();
+        if (last != null) {
+            NodeReport before = last.getReport();
+            boolean sameBoot = before.getBootId().equals(report.getBootId());
+            next.setFormerBootId(sameBoot ? last.getFormerBootId() : before.getBootId());
+            if (sameBoot && !before.getSilent() && before.getSnapshot().equals(report.getSnapshot())) {
+                if (isQuiet(last, stamp)) {
+                    return;
+                }
+                next.setChangedAt(last.getChangedAt());
+            }
+        }
+        nodes.put(event.getNode(), next);
+        reports.accept(report);
+    }
+
+    /** Reports nodes that have fallen silent. To be called every second or so. */
+    public void tick(Instant now) {
+        if (now.isAfter(lastTick.plus(STALL))) {
+            listeningSince = now;
+        }
+        lastTick = now;
+        for (Heartbeat node : nodes.values()) {
+            NodeReport report = node.getReport();
+            if (!report.getSilent() && !now.isBefore(lastHeard(report).plus(patience(report.getSnapshot())))) {
+                node.setReport(NodeReport.newBuilder(report).setSilent(true).build());
+                nodes.put(report.getNode(), node);
+                reports.accept(node.getReport());
+            }
+        }
+    }
+
+    /** Forgets nodes that have long been silent. To be called every hour or so. */
+    public void prune(Instant now) {
+        nodes.removeIf(node -> node.getReport().getSilent()
+                        && node.getReport().getAt().plus(MEMORY).isBefore(now))
+                .forEach(node -> heard.remove(node.getReport().getNode()));
+    }
+
+    private boolean isNewer(NodeEvent event, Instant stamp, Heartbeat last) {
+        NodeReport report = last.getReport();
+        if (!event.getBootId().equals(report.getBootId())) {
+            return !event.getBootId().equals(last.getFormerBootId()) && stamp.isAfter(report.getAt());
+        }
+        Heard latest = heard.get(event.getNode());
+        return event.getUptimeMillis() > (latest == null ? report.getUptimeMillis() : latest.uptimeMillis());
+    }
+
+    private static boolean isQuiet(Heartbeat last, Instant stamp) {
+        Snapshot snapshot = last.getReport().getSnapshot();
+        return snapshot.getFaults().isEmpty()
+                && snapshot.getExposures().isEmpty()
+                && stamp.isAfter(last.getChangedAt().plus(EVENTFUL))
+                && stamp.isBefore(last.getReport().getAt().plus(QUIET_PERIOD));
+    }
+
+    private Instant lastHeard(NodeReport report) {
+        Heard latest = heard.get(report.getNode());
+        return latest == null || latest.at().isBefore(listeningSince) ? listeningSince : latest.at();
+    }
+
+    private Duration patience(Snapshot snapshot) {
+        return snapshot.getPhase() == Phase.STOPPING
+                ? policy.rebootWithin
+                : Duration.ofMillis(snapshot.getPeriodMillis()).multipliedBy(policy.silentAfterPeriods);
+    }
+
+    private static Snapshot withoutTables(Snapshot snapshot) {
+        return Snapshot.newBuilder()
+                .setPhase(snapshot.getPhase())
+                .setPeriodMillis(snapshot.getPeriodMillis())
+                .setPorts(snapshot.getPorts().stream()
+                        .map(port -> Port.newBuilder(port).setTable(List.of()).build())
+                        .toList())
+                .setFaults(snapshot.getFaults())
+                .setExposures(snapshot.getExposures())
+                .setBlindSpots(snapshot.getBlindSpots())
+                .build();
+    }
+}

@@ -1,0 +1,192 @@
+package io.gidwatch.processor.cluster;
+
+import io.gidwatch.processor.cluster.Requeues.Handling;
+import io.gidwatch.processor.cluster.Requeues.Standing;
+import io.gidwatch.processor.policy.NodeRules;
+import io.gidwatch.processor.policy.Policy;
+import io.gidwatch.schemas.DrainedBy;
+import io.gidwatch.schemas.Fault;
+import io.gidwatch.schemas.Incident;
+import io.gidwatch.schemas.IncidentFault;
+import io.gidwatch.schemas.IncidentJob;
+import io.gidwatch.schemas.IncidentState;
+import io.gidwatch.schemas.Job;
+import io.gidwatch.schemas.Role;
+import io.gidwatch.schemas.Verdict;
+import io.gidwatch.schemas.state.NodeReport;
+import io.gidwatch.schemas.state.NodeState;
+import io.gidwatch.schemas.state.Step;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Opens, advances and resolves a node's incident. A review starts from what is known now and not from what has just
+ * changed, so it can be repeated at any time, and records may arrive twice or in any order.
+ */
+final class Incidents {
+    private final String cluster;
+    private final Policy policy;
+    private final Nodes nodes;
+    private final Jobs jobs;
+    private final Peers peers;
+    private final Drains drains;
+    private final Requeues requeues;
+
+    Incidents(String cluster, Policy policy, Nodes nodes, Jobs jobs, Peers peers, Drains drains, Requeues requeues) {
+        this.cluster = cluster;
+        this.policy = policy;
+        this.nodes = nodes;
+        this.jobs = jobs;
+        this.peers = peers;
+        this.drains = drains;
+        this.requeues = requeues;
+    }
+
+    /**
+     * Reviews a node, taking any step that is due.
+     *
+     * @return its incident, also one that this review resolved; null if all is well
+     */
+    @Nullable
+    Incident review(NodeState node, boolean fresh, Instant now) {
+        NodeReport report = node.getReport();
+        List<Fault> faults = Faults.of(report, peers);
+        List<Job> onNode = jobs.on(nodes.schedulerName(node));
+        List<Finding> all = Finding.on(node, onNode, policy);
+        List<Finding> findings = all.stream()
+                .filter(finding -> finding.gravity() > node.getSettled().getOrDefault(finding.key(), -1))
+                .toList();
+
+        Incident incident = node.getIncident();
+        if (incident == null) {
+            if (faults.stream().noneMatch(Faults::isOpen)
+                    && findings.stream().allMatch(finding -> finding.gravity() == 0)
+                    && nodes.drainedBy(node) != DrainedBy.GIDWATCH) {
+                return null;
+            }
+            incident = open(node);
+        }
+        Faults.update(incident, report, faults, policy);
+        Map<String, Finding> strongest = Verdicts.update(incident, findings, onNode);
+
+        List<String> needs = new ArrayList<>();
+        String nodeTrouble = drains.review(node, incident, fresh, now);
+        if (nodeTrouble != null) {
+            needs.add(nodeTrouble);
+        }
+        if (report.getSilent() && nodes.drainedBy(node) != DrainedBy.OTHER) {
+            needs.add("Start the node's watcher or, if the node is retired, run: gidwatch forget " + Nodes.name(node));
+        }
+        boolean jobsSettled = true;
+        for (IncidentJob entry : incident.getJobs()) {
+            Handling handling = handle(entry, strongest.get(Verdicts.key(entry)), node, incident, fresh, now);
+            entry.setHandling(handling.text());
+            jobsSettled &= handling.standing() == Standing.SETTLED;
+            if (handling.standing() == Standing.NEEDS_PERSON) {
+                needs.add("Job " + entry.getId() + ": " + handling.text());
+            }
+        }
+        incident.setNeedsPerson(needs);
+        incident.setSummary(summary(incident));
+        if (jobsSettled && isOver(node, incident, now)) {
+            resolve(node, incident, all, now);
+        }
+        return incident;
+    }
+
+    private Incident open(NodeState node) {
+        Instant at = node.getReport().getAt();
+        node.setLastIncidentMillis(Math.max(at.toEpochMilli(), node.getLastIncidentMillis() + 1));
+        Incident incident = Incident.newBuilder()
+                .setId(Nodes.name(node) + "-" + node.getLastIncidentMillis())
+                .setCluster(cluster)
+                .setNode(Nodes.name(node))
+                .setOpenedAt(at)
+                .setUpdatedAt(at)
+                .build();
+        node.setIncident(incident);
+        return incident;
+    }
+
+    private Handling handle(
+            IncidentJob entry,
+            @Nullable Finding finding,
+            NodeState node,
+            Incident incident,
+            boolean fresh,
+            Instant now) {
+        Job job = jobs.get(entry.getId(), entry.getRestarts());
+        if (job == null && entry.getRestarts() != null) {
+            return new Handling(entry.getHandling(), Standing.SETTLED); // It ended long ago.
+        }
+        Finding cause = finding != null && finding.callsForRequeue() ? finding : null;
+        Handling requeue = job == null ? null : requeues.review(job, cause, node, incident, fresh, now);
+        if (requeue != null) {
+            return requeue;
+        }
+        if (entry.getVerdict() == Verdict.NOT_HIT) {
+            return new Handling("Left alone.", Standing.SETTLED);
+        }
+        if (entry.getVerdict() == Verdict.POSSIBLY_HIT) {
+            return new Handling("Left alone, since it may be unharmed.", Standing.SETTLED);
+        }
+        if (finding != null && finding.exposure().getRole() != Role.COMPUTE) {
+            return new Handling("Left alone, since this is not a compute port.", Standing.SETTLED);
+        }
+        return job != null && Jobs.isRunning(job)
+                ? new Handling(
+                        "Not requeued, and the node no longer has the evidence. Check whether it hangs.",
+                        Standing.NEEDS_PERSON)
+                : new Handling("Not requeued before it ended.", Standing.SETTLED);
+    }
+
+    private boolean isOver(NodeState node, Incident incident, Instant now) {
+        Instant seenAt = node.getReport().getAt();
+        Step step = node.getStep();
+        return node.getClaim() == null
+                && nodes.drainedBy(node) != DrainedBy.GIDWATCH
+                && (step == null || !Steps.isPending(step, now))
+                && !seenAt.isBefore(incident.getOpenedAt().plus(policy.releaseAfter))
+                && incident.getFaults().stream().allMatch(fault -> NodeRules.isOver(fault, seenAt, policy));
+    }
+
+    /** Ends the incident, and remembers which findings it covered. */
+    static void resolve(NodeState node, Incident incident, List<Finding> findings, Instant now) {
+        Map<String, Integer> settled = new HashMap<>();
+        for (Finding finding : findings) {
+            settled.merge(
+                    finding.key(),
+                    Math.max(finding.gravity(), node.getSettled().getOrDefault(finding.key(), 0)),
+                    Math::max);
+        }
+        incident.setState(IncidentState.RESOLVED);
+        incident.setResolvedAt(now);
+        incident.setNeedsPerson(List.of());
+        node.setSettled(settled);
+        node.setIncident(null);
+        node.setStep(null);
+        node.setDrained(false);
+        node.setOverruled(List.of());
+    }
+
+    /** The gravest fault, an open one if there is any; without a fault, the gravest finding. */
+    private static String summary(Incident incident) {
+        return incident.getFaults().stream()
+                .min(Comparator.comparing((IncidentFault fault) -> fault.getClearedAt() != null)
+                        .thenComparing(IncidentFault::getResponse, Comparator.reverseOrder()))
+                .map(IncidentFault::getDetail)
+                .or(() -> incident.getJobs().stream()
+                        .filter(job -> job.getVerdict() != Verdict.NOT_HIT)
+                        .max(Comparator.comparing(IncidentJob::getVerdict))
+                        .map(job -> "job " + job.getId() + " on " + job.getWhy()))
+                .orElse(
+                        incident.getSummary().isEmpty()
+                                ? "drained in gidwatch's name, with no fault on record"
+                                : incident.getSummary());
+    }
+}

@@ -1,0 +1,86 @@
+package io.gidwatch.processor.cluster;
+
+import com.google.common.collect.HashMultimap;
+import com.google.common.collect.SetMultimap;
+import io.gidwatch.schemas.Attempt;
+import io.gidwatch.schemas.AttemptKind;
+import io.gidwatch.schemas.Job;
+import io.gidwatch.schemas.JobState;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The attempts that are running or have lately ended, found by node. */
+final class Jobs {
+    /** The hooks re-send a running job every ten minutes, and a node remembers a dead holder for fifteen. */
+    private static final Duration MEMORY = Duration.ofHours(1);
+
+    private final Table<Job> attempts;
+    private final SetMultimap<String, String> byNode = HashMultimap.create();
+
+    Jobs(Storage storage) {
+        attempts = new Table<>(storage, Job.getClassSchema());
+        attempts.values().forEach(this::index);
+    }
+
+    static String key(String id, @Nullable Integer restarts) {
+        return id + "#" + restarts;
+    }
+
+    static String key(Job job) {
+        return key(job.getId(), job.getRestarts());
+    }
+
+    static boolean isRunning(Job job) {
+        return job.getState() == JobState.RUNNING;
+    }
+
+    /** Takes the record, unless a later one is known. */
+    void update(Job job) {
+        Job known = attempts.get(key(job));
+        if (known != null) {
+            if (known.getObservedAt().isAfter(job.getObservedAt())) {
+                return;
+            }
+            unindex(known);
+        }
+        attempts.put(key(job), job);
+        index(job);
+    }
+
+    @Nullable
+    Job get(String id, @Nullable Integer restarts) {
+        return attempts.get(key(id, restarts));
+    }
+
+    /** The attempts on a node, by the scheduler's name for it. */
+    List<Job> on(String node) {
+        return byNode.get(node).stream()
+                .map(key -> Objects.requireNonNull(attempts.get(key)))
+                .sorted(Comparator.comparing(Job::getId).thenComparing(Job::getRestarts))
+                .toList();
+    }
+
+    /** Whether a holder's attempt is this one. A job id alone is not enough, since it stays the same on a requeue. */
+    static boolean matches(Job job, @Nullable Attempt attempt) {
+        return attempt != null
+                && job.getAliases().contains(attempt.getId())
+                && (attempt.getKind() != AttemptKind.SLURM_JOB
+                        || Objects.equals(attempt.getRestarts(), job.getRestarts()));
+    }
+
+    void prune(Instant now) {
+        attempts.removeIf(job -> job.getObservedAt().plus(MEMORY).isBefore(now)).forEach(this::unindex);
+    }
+
+    private void index(Job job) {
+        job.getNodes().forEach(node -> byNode.put(node, key(job)));
+    }
+
+    private void unindex(Job job) {
+        job.getNodes().forEach(node -> byNode.remove(node, key(job)));
+    }
+}

@@ -1,0 +1,152 @@
+package io.gidwatch.processor.cluster;
+
+import com.google.common.base.Ascii;
+import com.google.common.collect.HashMultimap;
+import com.google.common.collect.SetMultimap;
+import io.gidwatch.schemas.DrainedBy;
+import io.gidwatch.schemas.Outcome;
+import io.gidwatch.schemas.SchedulerNode;
+import io.gidwatch.schemas.state.NodeState;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The nodes, as their watchers and as the scheduler see them. A watcher's node is the scheduler's node of the same name
+ * or, failing that, the only one on that host. An ambiguous host matches nothing.
+ */
+final class Nodes {
+    /** The hooks re-send every node each ten minutes. */
+    private static final Duration MEMORY = Duration.ofHours(1);
+
+    private final Table<NodeState> watched;
+    private final Table<SchedulerNode> scheduled;
+    private final SetMultimap<String, String> watchedByHost = HashMultimap.create();
+    private final SetMultimap<String, String> scheduledByHost = HashMultimap.create();
+
+    Nodes(Storage storage) {
+        watched = new Table<>(storage, NodeState.getClassSchema());
+        scheduled = new Table<>(storage, SchedulerNode.getClassSchema());
+        watched.values().forEach(node -> watchedByHost.put(host(name(node)), name(node)));
+        scheduled.values().forEach(node -> scheduledByHost.put(host(node.getHost()), node.getName()));
+    }
+
+    static String name(NodeState node) {
+        return node.getReport().getNode();
+    }
+
+    private static String host(String name) {
+        int dot = name.indexOf('.');
+        return Ascii.toLowerCase(dot < 0 ? name : name.substring(0, dot));
+    }
+
+    Collection<NodeState> all() {
+        return watched.values();
+    }
+
+    @Nullable
+    NodeState get(String name) {
+        return watched.get(name);
+    }
+
+    void save(NodeState node) {
+        watched.put(name(node), node);
+        watchedByHost.put(host(name(node)), name(node));
+    }
+
+    void forget(NodeState node) {
+        watched.remove(name(node));
+        watchedByHost.remove(host(name(node)), name(node));
+    }
+
+    /** The scheduler's view of a watched node. */
+    @Nullable
+    SchedulerNode view(NodeState node) {
+        return scheduled.get(schedulerName(node));
+    }
+
+    String schedulerName(NodeState node) {
+        Set<String> onHost = scheduledByHost.get(host(name(node)));
+        if (scheduled.get(name(node)) != null || onHost.size() != 1) {
+            return name(node);
+        }
+        String only = onHost.iterator().next();
+        return watched.get(only) == null && watchedByHost.get(host(name(node))).size() <= 1 ? only : name(node);
+    }
+
+    /** The watched node that the scheduler knows by this name. */
+    @Nullable
+    NodeState bySchedulerName(String name) {
+        NodeState same = watched.get(name);
+        SchedulerNode view = scheduled.get(name);
+        if (same != null || view == null) {
+            return same;
+        }
+        return watchedByHost.get(host(view.getHost())).stream()
+                .map(candidate -> Objects.requireNonNull(watched.get(candidate)))
+                .filter(node -> schedulerName(node).equals(name))
+                .findFirst()
+                .orElse(null);
+    }
+
+    DrainedBy drainedBy(NodeState node) {
+        SchedulerNode view = view(node);
+        return view == null ? DrainedBy.NOBODY : view.getDrainedBy();
+    }
+
+    List<String> unwatched() {
+        return scheduled.values().stream()
+                .map(SchedulerNode::getName)
+                .filter(name -> bySchedulerName(name) == null)
+                .sorted()
+                .toList();
+    }
+
+    /** Takes the scheduler's word, unless something as recent is known. */
+    void update(SchedulerNode view) {
+        SchedulerNode known = scheduled.get(view.getName());
+        if (known == null || view.getObservedAt().isAfter(known.getObservedAt())) {
+            replace(known, view);
+        }
+    }
+
+    /** Takes what an outcome shows of a node, since the next survey is seconds away. */
+    void update(Outcome outcome, DrainedBy drainedBy) {
+        String name = outcome.getAction().getNode();
+        SchedulerNode known = scheduled.get(name);
+        if (known == null || !known.getObservedAt().isAfter(outcome.getAt())) {
+            SchedulerNode.Builder view = known != null
+                    ? SchedulerNode.newBuilder(known)
+                    : SchedulerNode.newBuilder()
+                            .setCluster(outcome.getAction().getCluster())
+                            .setName(name)
+                            .setHost(name);
+            replace(
+                    known,
+                    view.setDrainedBy(drainedBy).setObservedAt(outcome.getAt()).build());
+        }
+    }
+
+    /** Forgets nodes that the scheduler has stopped listing while it still lists others. */
+    void prune() {
+        Instant latest = scheduled.values().stream()
+                .map(SchedulerNode::getObservedAt)
+                .max(Instant::compareTo)
+                .orElse(Instant.EPOCH);
+        scheduled
+                .removeIf(node -> node.getObservedAt().plus(MEMORY).isBefore(latest))
+                .forEach(node -> scheduledByHost.remove(host(node.getHost()), node.getName()));
+    }
+
+    private void replace(@Nullable SchedulerNode known, SchedulerNode view) {
+        if (known != null) {
+            scheduledByHost.remove(host(known.getHost()), known.getName());
+        }
+        scheduled.put(view.getName(), view);
+        scheduledByHost.put(host(view.getHost()), view.getName());
+    }
+}

@@ -1,0 +1,228 @@
+package io.gidwatch.processor.cluster;
+
+import io.gidwatch.processor.policy.Policy;
+import io.gidwatch.schemas.Action;
+import io.gidwatch.schemas.ActionKind;
+import io.gidwatch.schemas.Incident;
+import io.gidwatch.schemas.Job;
+import io.gidwatch.schemas.JobState;
+import io.gidwatch.schemas.Mode;
+import io.gidwatch.schemas.Outcome;
+import io.gidwatch.schemas.Reason;
+import io.gidwatch.schemas.state.NodeState;
+import io.gidwatch.schemas.state.Step;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Requeues an attempt that was hit: once, after a moment's wait for its other nodes' faults, and only when none of its
+ * faulty nodes could take it again.
+ */
+final class Requeues {
+    /** Answers from the hooks after which another try would be pointless. */
+    private static final Set<Reason> FINAL = EnumSet.of(
+            Reason.ALREADY_RESTARTED,
+            Reason.JOB_ENDED,
+            Reason.UNKNOWN_JOB,
+            Reason.NOT_BATCH,
+            Reason.REQUEUE_DISABLED,
+            Reason.OPTED_OUT);
+
+    /**
+     * Where a job stands.
+     *
+     * @param text what was done or why nothing was
+     */
+    record Handling(String text, Standing standing) {}
+
+    enum Standing {
+        /** Nothing more is to be done. */
+        SETTLED,
+        /** gidwatch is working on it, or has been told to wait. */
+        UNDER_WAY,
+        NEEDS_PERSON
+    }
+
+    private final Policy policy;
+    private final RequeueLedger ledger;
+    private final Nodes nodes;
+    private final Drains drains;
+    private final Modes modes;
+    private final Steering steering;
+    private final Steps steps;
+
+    /** Not stored: after a restart the wait begins again, which is merely late. */
+    private final Map<String, Instant> firstCalledFor = new HashMap<>();
+
+    Requeues(
+            Policy policy,
+            RequeueLedger ledger,
+            Nodes nodes,
+            Drains drains,
+            Modes modes,
+            Steering steering,
+            Steps steps) {
+        this.policy = policy;
+        this.ledger = ledger;
+        this.nodes = nodes;
+        this.drains = drains;
+        this.modes = modes;
+        this.steering = steering;
+        this.steps = steps;
+    }
+
+    /**
+     * Takes the next step for an attempt, if there is one.
+     *
+     * @param cause the node's present evidence that calls for a requeue; null if it has none
+     * @return null if no requeue is called for and none has been made
+     */
+    @Nullable
+    Handling review(Job job, @Nullable Finding cause, NodeState node, Incident incident, boolean fresh, Instant now) {
+        Step step = ledger.get(job.getId(), job.getRestarts());
+        if (step != null) {
+            Steps.note(incident, step);
+            if (Steps.isPending(step, now)) {
+                boolean retracted =
+                        cause == null && step.getAction().getIncidentId().equals(incident.getId());
+                if (retracted || pause(job, now) != null) {
+                    steps.withdraw(step, now);
+                    ledger.put(step);
+                }
+                return of(step, job);
+            }
+            boolean onlyObserved =
+                    step.getAction().getMode() == Mode.OBSERVE && cause != null && modes.of(job) == Mode.ACT;
+            if ((Steps.succeeded(step) && !onlyObserved) || (step.getSent() && FINAL.contains(Steps.reason(step)))) {
+                return of(step, job);
+            }
+        }
+        if (cause == null) {
+            return null;
+        }
+        Handling ended = ended(job, now);
+        return ended != null ? ended : advance(job, step, cause, node, incident, fresh, now);
+    }
+
+    private @Nullable Handling ended(Job job, Instant now) {
+        Instant endedAt = Objects.requireNonNullElse(job.getEndedAt(), job.getObservedAt());
+        return switch (job.getState()) {
+            case RUNNING -> null;
+            case FAILED ->
+                now.isAfter(endedAt.plus(policy.failureWindow))
+                        ? new Handling(
+                                "Not requeued: it failed too long ago, and may have been submitted again.",
+                                Standing.SETTLED)
+                        : null;
+            case ENDING, UNKNOWN -> new Handling("Waiting to see how it ends.", Standing.UNDER_WAY);
+            case RESTARTED -> new Handling("It has already been restarted.", Standing.SETTLED);
+            case COMPLETED -> new Handling("Not requeued: it completed.", Standing.SETTLED);
+            case CANCELLED -> new Handling("Not requeued: it was cancelled.", Standing.SETTLED);
+            case TIMED_OUT -> new Handling("Not requeued: it reached its time limit.", Standing.SETTLED);
+            case GONE -> new Handling("Not requeued: the scheduler no longer has it.", Standing.SETTLED);
+        };
+    }
+
+    private Handling advance(
+            Job job,
+            @Nullable Step last,
+            Finding cause,
+            NodeState node,
+            Incident incident,
+            boolean fresh,
+            Instant now) {
+        if (now.isBefore(
+                firstCalledFor.computeIfAbsent(Jobs.key(job), key -> now).plus(policy.requeueAfter))) {
+            return new Handling("Waiting a moment for faults on its other nodes.", Standing.UNDER_WAY);
+        }
+        if (!fresh) {
+            return new Handling("Waiting for a fresh snapshot of the node.", Standing.UNDER_WAY);
+        }
+        Mode mode = modes.of(job);
+        Reason leaveAlone = job.getLeaveAlone();
+        Brake brake = leaveAlone != null ? Brake.leftAlone(leaveAlone) : pause(job, now);
+        List<String> faulty = new ArrayList<>();
+        for (String name : job.getNodes()) {
+            NodeState member = nodes.bySchedulerName(name);
+            if (member == null || Drains.drainingFaults(member).isEmpty()) {
+                continue;
+            }
+            faulty.add(name);
+            if (brake == null && !drains.isUnschedulable(member, mode)) {
+                Step drain = member.getStep();
+                if (drain == null || Steps.isPending(drain, now)) {
+                    return new Handling("Waiting for the drain of " + name + ".", Standing.UNDER_WAY);
+                }
+                brake = Brake.notDrained(name);
+            }
+        }
+        Action.Builder draft = Action.newBuilder()
+                .setKind(ActionKind.REQUEUE)
+                .setMode(mode)
+                .setIncidentId(incident.getId())
+                .setNode(nodes.schedulerName(node))
+                .setJobId(job.getId())
+                .setRestarts(job.getRestarts())
+                .setAfterDrainOf(faulty)
+                .setReason("requeued off " + nodes.schedulerName(node) + ", " + cause.why());
+        String target = job.getId() + "." + job.getRestarts();
+        Step step = steps.next(last, target, draft, brake != null ? brake : ledger.brake(job, mode, now), now);
+        ledger.put(step);
+        Steps.note(incident, step);
+        return of(step, job);
+    }
+
+    private @Nullable Brake pause(Job job, Instant now) {
+        List<String> names = new ArrayList<>(job.getNodes());
+        for (String name : job.getNodes()) {
+            NodeState member = nodes.bySchedulerName(name);
+            if (member != null) {
+                names.add(Nodes.name(member));
+            }
+        }
+        return steering.pauseOf(names, now).map(Brake::paused).orElse(null);
+    }
+
+    private static Handling of(Step step, Job job) {
+        if (Steps.succeeded(step)) {
+            boolean real = step.getAction().getMode() == Mode.ACT;
+            return new Handling(
+                    real ? "Requeued." : "Would have been requeued; gidwatch only observes.", Standing.SETTLED);
+        }
+        String trouble = Steps.trouble(step);
+        if (trouble == null) {
+            return new Handling("Being requeued.", Standing.UNDER_WAY);
+        }
+        Reason reason = Steps.reason(step);
+        boolean over = reason == Reason.ALREADY_RESTARTED
+                || reason == Reason.JOB_ENDED
+                || reason == Reason.UNKNOWN_JOB
+                || (FINAL.contains(reason) && job.getState() != JobState.RUNNING);
+        return new Handling(
+                "Not requeued. " + trouble,
+                over ? Standing.SETTLED : reason == Reason.PAUSED ? Standing.UNDER_WAY : Standing.NEEDS_PERSON);
+    }
+
+    void onOutcome(Outcome outcome) {
+        Action action = outcome.getAction();
+        Step step = ledger.get(String.valueOf(action.getJobId()), action.getRestarts());
+        if (step != null && Steps.awaits(step, outcome)) {
+            step.setOutcome(outcome);
+            ledger.put(step);
+        }
+    }
+
+    void prune(Instant now) {
+        firstCalledFor
+                .values()
+                .removeIf(since -> since.plus(Policy.REQUEUE_PERIOD).isBefore(now));
+        ledger.prune(now);
+    }
+}

@@ -1,0 +1,114 @@
+package io.gidwatch.processor.cluster;
+
+import io.gidwatch.schemas.Command;
+import io.gidwatch.schemas.state.AppliedCommand;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+
+/** What operators have asked for. Each command is applied once, so a replayed resume cannot lift a later pause. */
+final class Steering {
+    /** Longer than the topic keeps commands, and than a pause may last. */
+    private static final Duration MEMORY = Duration.ofDays(40);
+
+    private static final int RECEIPTS = 20;
+
+    /** A pause, and the nodes that it still covers unless it covers all. */
+    private record Pause(Command command, Set<String> nodes) {
+        boolean coversAll() {
+            return command.getNodes().isEmpty();
+        }
+
+        boolean lasts(Instant now) {
+            return now.isBefore(Objects.requireNonNullElse(command.getUntil(), Instant.EPOCH));
+        }
+    }
+
+    private final Table<AppliedCommand> applied;
+    private final List<Pause> pauses = new ArrayList<>();
+    private final Map<String, Instant> forgottenAt = new HashMap<>();
+    private long position;
+
+    Steering(Storage storage) {
+        applied = new Table<>(storage, AppliedCommand.getClassSchema());
+        inOrder().forEach(this::fold);
+    }
+
+    /** Applies a command, unless it has been. */
+    boolean apply(Command command) {
+        if (applied.get(command.getId()) != null) {
+            return false;
+        }
+        AppliedCommand next = AppliedCommand.newBuilder()
+                .setCommand(command)
+                .setPosition(position + 1)
+                .build();
+        applied.put(command.getId(), next);
+        fold(next);
+        return true;
+    }
+
+    private void fold(AppliedCommand next) {
+        position = next.getPosition();
+        Command command = next.getCommand();
+        switch (command.getKind()) {
+            case PAUSE -> pauses.add(new Pause(command, new LinkedHashSet<>(command.getNodes())));
+            case RESUME -> {
+                pauses.forEach(pause -> command.getNodes().forEach(pause.nodes()::remove));
+                pauses.removeIf(pause -> command.getNodes().isEmpty()
+                        || (!pause.coversAll() && pause.nodes().isEmpty()));
+            }
+            case FORGET -> command.getNodes().forEach(node -> forgottenAt.put(node, command.getAt()));
+            case UNKNOWN -> {}
+        }
+    }
+
+    /** The pause that covers any of these names. */
+    Optional<Command> pauseOf(List<String> names, Instant now) {
+        return pauses.stream()
+                .filter(pause ->
+                        pause.lasts(now) && (pause.coversAll() || names.stream().anyMatch(pause.nodes()::contains)))
+                .map(Pause::command)
+                .findFirst();
+    }
+
+    List<Command> pauses(Instant now) {
+        return pauses.stream()
+                .filter(pause -> pause.lasts(now))
+                .map(pause -> Command.newBuilder(pause.command())
+                        .setNodes(List.copyOf(pause.nodes()))
+                        .build())
+                .toList();
+    }
+
+    /** Whether a report from that time is of a node that has been retired since. */
+    boolean isForgotten(String node, Instant reportedAt) {
+        return !reportedAt.isAfter(forgottenAt.getOrDefault(node, Instant.MIN));
+    }
+
+    List<String> latestIds() {
+        List<AppliedCommand> all = inOrder();
+        return all.subList(Math.max(0, all.size() - RECEIPTS), all.size()).stream()
+                .map(next -> next.getCommand().getId())
+                .toList();
+    }
+
+    void prune(Instant now) {
+        pauses.removeIf(pause -> !pause.lasts(now));
+        applied.removeIf(next -> next.getCommand().getAt().plus(MEMORY).isBefore(now));
+    }
+
+    private List<AppliedCommand> inOrder() {
+        return applied.values().stream()
+                .sorted(Comparator.comparingLong(AppliedCommand::getPosition))
+                .toList();
+    }
+}

@@ -1,0 +1,102 @@
+package io.gidwatch.processor.cluster;
+
+import io.gidwatch.processor.policy.Evidence;
+import io.gidwatch.schemas.Holder;
+import io.gidwatch.schemas.Incident;
+import io.gidwatch.schemas.IncidentJob;
+import io.gidwatch.schemas.Job;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/** Keeps an incident's list of jobs: each job on the node, with the strongest evidence about it. */
+final class Verdicts {
+    private static final int MOST_BYSTANDERS = 200;
+
+    private Verdicts() {}
+
+    static String key(IncidentJob job) {
+        return Jobs.key(job.getId(), job.getRestarts());
+    }
+
+    /**
+     * Updates the list. A verdict outlasts its exposure, which the node forgets in time.
+     *
+     * @return the strongest of the findings about each job, by {@link #key}
+     */
+    static Map<String, Finding> update(Incident incident, List<Finding> findings, List<Job> onNode) {
+        Map<String, Finding> strongest = new LinkedHashMap<>();
+        for (Finding finding : findings) {
+            Job job = finding.job();
+            strongest.merge(
+                    Jobs.key(finding.subject(), job == null ? null : job.getRestarts()),
+                    finding,
+                    (one, other) -> Finding.BY_STRENGTH.compare(one, other) >= 0 ? one : other);
+        }
+        Map<String, IncidentJob> listed = new LinkedHashMap<>();
+        for (IncidentJob known : incident.getJobs()) {
+            boolean identifiedSince = known.getRestarts() == null
+                    && findings.stream()
+                            .anyMatch(finding -> finding.job() != null
+                                    && finding.job().getAliases().contains(known.getId()));
+            if (!identifiedSince) {
+                listed.put(key(known), known);
+            }
+        }
+        strongest.forEach((key, finding) -> {
+            IncidentJob next = entry(finding);
+            IncidentJob known = listed.get(key);
+            if (known != null && known.getWhy().equals(next.getWhy())) {
+                return;
+            }
+            boolean weakerSuccessor = known != null
+                    && finding.at().isAfter(known.getExposedAt().plusSeconds(1))
+                    && next.getVerdict().compareTo(known.getVerdict()) < 0;
+            if (!weakerSuccessor) {
+                listed.put(key, next);
+            }
+            if (finding.gravity() > 0) {
+                Causes.add(incident, finding.exposure().getCauses(), Causes.tell(finding.exposure()));
+            }
+        });
+        for (Job job : onNode) {
+            if (listed.size() < MOST_BYSTANDERS && Finding.ranAt(job, incident.getOpenedAt())) {
+                listed.computeIfAbsent(
+                        Jobs.key(job),
+                        key -> describe(job, Evidence.NO_USE_OF_PORT)
+                                .setWhy(Evidence.NO_USE_OF_PORT.text())
+                                .setExposedAt(incident.getOpenedAt())
+                                .build());
+            }
+        }
+        incident.setJobs(new ArrayList<>(listed.values()));
+        return strongest;
+    }
+
+    private static IncidentJob entry(Finding finding) {
+        Job job = finding.job();
+        IncidentJob.Builder entry;
+        if (job != null) {
+            entry = describe(job, finding.evidence());
+        } else {
+            Holder holder = Objects.requireNonNull(finding.holder());
+            entry = judged(finding.evidence()).setId(finding.subject()).setName(holder.getCommand());
+        }
+        return entry.setWhy(finding.why()).setExposedAt(finding.at()).build();
+    }
+
+    private static IncidentJob.Builder describe(Job job, Evidence evidence) {
+        return judged(evidence)
+                .setId(job.getId())
+                .setRestarts(job.getRestarts())
+                .setName(job.getName())
+                .setUser(job.getUser())
+                .setNodeCount(job.getNodes().size());
+    }
+
+    private static IncidentJob.Builder judged(Evidence evidence) {
+        return IncidentJob.newBuilder().setVerdict(evidence.verdict()).setEvidence(evidence.name());
+    }
+}

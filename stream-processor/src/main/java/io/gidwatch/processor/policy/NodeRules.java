@@ -1,0 +1,37 @@
+package io.gidwatch.processor.policy;
+
+import io.gidwatch.schemas.BaselineSource;
+import io.gidwatch.schemas.Fault;
+import io.gidwatch.schemas.FaultKind;
+import io.gidwatch.schemas.IncidentFault;
+import io.gidwatch.schemas.Response;
+import io.gidwatch.schemas.Role;
+import java.time.Duration;
+import java.time.Instant;
+
+/** The table "Nodes" of docs/decisions.md. The watcher times the faults; this says what each does to its node. */
+public final class NodeRules {
+    private NodeRules() {}
+
+    public static Response response(Fault fault, Policy policy) {
+        if (fault.getRole() != Role.COMPUTE || fault.getBaselineSource() == BaselineSource.PEERS) {
+            return Response.REPORT;
+        }
+        Response usual = switch (fault.getKind()) {
+            case GID_MOVED, GID_LOST, LINK_DOWN, LINK_FLAPPING, DEVICE_LOST -> Response.DRAIN;
+            case CONFIG_DRIFT, WATCHER_SILENT, UNKNOWN -> Response.REPORT;
+        };
+        return policy.faults.getOrDefault(fault.getKind(), usual);
+    }
+
+    public static boolean needsDrain(IncidentFault fault) {
+        return fault.getResponse() == Response.DRAIN && fault.getClearedAt() == null;
+    }
+
+    /** Whether a snapshot taken at {@code seenAt} shows the fault clear for long enough to trust the node again. */
+    public static boolean isOver(IncidentFault fault, Instant seenAt, Policy policy) {
+        Instant clearedAt = fault.getClearedAt();
+        Duration hold = fault.getKind() == FaultKind.LINK_FLAPPING ? policy.releaseFlappingAfter : policy.releaseAfter;
+        return clearedAt != null && !seenAt.isBefore(clearedAt.plus(hold));
+    }
+}
