@@ -1,0 +1,71 @@
+package io.gidwatch.feed;
+
+import io.gidwatch.schemas.Action;
+import io.gidwatch.schemas.Incident;
+import io.gidwatch.schemas.IncidentFault;
+import io.gidwatch.schemas.IncidentJob;
+import io.gidwatch.schemas.Mode;
+import io.gidwatch.schemas.Outcome;
+import io.gidwatch.schemas.OutcomeStatus;
+import io.gidwatch.schemas.Reason;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Locale;
+import java.util.regex.Pattern;
+
+/** The parts of an incident in words, the same wherever they are shown. */
+public final class Words {
+    private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
+
+    private Words() {}
+
+    /** Job names and reasons are anyone's text: nothing in them may start a line or steer a terminal. */
+    public static String printable(String line) {
+        return UNPRINTABLE.matcher(line).replaceAll("?");
+    }
+
+    public static String of(Enum<?> symbol) {
+        return symbol.name().toLowerCase(Locale.ROOT).replace('_', ' ');
+    }
+
+    public static String of(Instant time) {
+        return time.truncatedTo(ChronoUnit.SECONDS).toString();
+    }
+
+    public static String of(IncidentFault fault) {
+        return fault.getKind() + (fault.getClearedAt() == null ? " " : " cleared: ") + fault.getDetail();
+    }
+
+    public static String of(IncidentJob job) {
+        String who = job.getUser() == null ? job.getName() : job.getName() + ", " + job.getUser();
+        return "job %s (%s) %s: %s.".formatted(job.getId(), who, of(job.getVerdict()), job.getWhy());
+    }
+
+    public static String of(Outcome outcome) {
+        Action action = outcome.getAction();
+        String job = action.getJobId() == null ? "" : " job " + action.getJobId();
+        if (outcome.getStatus() == OutcomeStatus.DONE) {
+            return switch (action.getKind()) {
+                case DRAIN -> "drained";
+                case RELEASE -> "released";
+                case REQUEUE -> "requeued" + job;
+                case UNKNOWN -> "done: " + action.getId();
+            };
+        }
+        if (outcome.getReason() == Reason.OBSERVING && action.getMode() == Mode.OBSERVE) {
+            return "would " + of(action.getKind()) + job + ", but only observes";
+        }
+        return "%s%s %s (%s): %s"
+                .formatted(
+                        of(action.getKind()),
+                        job.isEmpty() ? "" : " of" + job,
+                        of(outcome.getStatus()),
+                        outcome.getReason(),
+                        outcome.getDetail());
+    }
+
+    /** Open, resolved, or needing a person. */
+    public static String standing(Incident incident) {
+        return incident.getNeedsPerson().isEmpty() ? of(incident.getState()) : "NEEDS A PERSON";
+    }
+}
