@@ -1,0 +1,27 @@
+package io.gidwatch.watcher.kernel;
+
+import java.util.List;
+import java.util.function.Consumer;
+
+/** What the watcher asks of its node. Every method is called on one worker thread, and may block briefly. */
+public interface Kernel extends AutoCloseable {
+    /** Starts to report changes. The listener may be called on any thread, and does not block. */
+    void listen(Consumer<Signal> listener);
+
+    String bootId();
+
+    /** The boot clock, which also runs while the node is suspended. */
+    long uptimeMillis();
+
+    /** Every port that is there now. */
+    List<PortReading> ports();
+
+    /** Who holds the ports now. Dearer than {@link #ports}: a real NIC's firmware is asked about each queue pair. */
+    Census holders();
+
+    /** What cannot be seen on this node, a sentence each. */
+    List<String> blindSpots();
+
+    @Override
+    void close();
+}

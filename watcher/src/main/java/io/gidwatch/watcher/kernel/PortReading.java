@@ -1,0 +1,23 @@
+package io.gidwatch.watcher.kernel;
+
+import io.gidwatch.roce.GidTable;
+import io.gidwatch.schemas.PortName;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A port as it is now.
+ *
+ * @param name its id survives a rename, a reboot and a new NIC in the same PCI slot
+ * @param roce false for InfiniBand and iWARP ports
+ * @param virtualFunction whether it belongs to an SR-IOV virtual function whose physical function is on this node
+ * @param up whether it is ACTIVE
+ * @param ifindex its own network interface in the watcher's network namespace; 0 for none
+ * @param table null when it cannot be read just now, which is not the same as empty
+ */
+public record PortReading(
+        PortName name,
+        boolean roce,
+        boolean virtualFunction,
+        boolean up,
+        int ifindex,
+        @Nullable GidTable table) {}
