@@ -49,6 +49,7 @@
         </executions>
         <configuration>
           <stringType>String</stringType>
+          <recordSpecificClass>io.gidwatch.schemas.TrustedRecord</recordSpecificClass>
           <createNullSafeAnnotations>true</createNullSafeAnnotations>
         </configuration>
       </plugin>

@@ -1,19 +1,24 @@
 package io.gidwatch.schemas.kafka;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.avro.Schema;
-import org.apache.avro.message.BinaryMessageDecoder;
+import org.apache.avro.SchemaNormalization;
+import org.apache.avro.io.DatumReader;
+import org.apache.avro.io.DecoderFactory;
 import org.apache.avro.message.BinaryMessageEncoder;
 import org.apache.avro.message.SchemaStore;
 import org.apache.avro.specific.SpecificData;
+import org.apache.avro.specific.SpecificDatumReader;
 import org.apache.avro.specific.SpecificRecord;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.SerializationException;
-import org.apache.kafka.common.serialization.Serde;
-import org.apache.kafka.common.serialization.Serdes;
 
 /**
  * Avro's single-object encoding. Each record starts with the fingerprint of the schema that wrote it, which is its
@@ -22,17 +27,18 @@ import org.apache.kafka.common.serialization.Serdes;
 public final class Codec<T extends SpecificRecord> {
     private static final Map<Class<?>, BinaryMessageEncoder<SpecificRecord>> ENCODERS = new ConcurrentHashMap<>();
 
+    private static final short MARKER = (short) 0x01C3;
+
     private final Schema schema;
-    private final BinaryMessageDecoder<T> decoder;
+    private final long ownFingerprint;
+    private final SchemaStore writers;
+    private final Map<Long, DatumReader<T>> readers = new ConcurrentHashMap<>();
 
     /** Reads records into {@code schema}, written with it or with any schema that {@code writers} knows. */
     public Codec(Schema schema, SchemaStore writers) {
         this.schema = schema;
-        // Avro resolves any two records against each other, so another topic's record could pass for ours.
-        this.decoder = new BinaryMessageDecoder<>(SpecificData.getForSchema(schema), schema, fingerprint -> {
-            Schema writer = writers.findByFingerprint(fingerprint);
-            return writer != null && writer.getFullName().equals(schema.getFullName()) ? writer : null;
-        });
+        this.ownFingerprint = SchemaNormalization.parsingFingerprint64(schema);
+        this.writers = writers;
     }
 
     public static byte[] encode(SpecificRecord value) {
@@ -56,7 +62,11 @@ public final class Codec<T extends SpecificRecord> {
      */
     public T decode(byte[] bytes) {
         try {
-            return decoder.decode(bytes);
+            // BinaryMessageDecoder reads a stream, and so allocates whatever length a corrupt record claims.
+            ByteBuffer header = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+            checkArgument(header.getShort() == MARKER, "it does not start with Avro's marker");
+            return readers.computeIfAbsent(header.getLong(), this::reader)
+                    .read(null, DecoderFactory.get().binaryDecoder(bytes, header.position(), header.remaining(), null));
         } catch (RetriableException e) {
             throw e; // The schemas topic was out of reach, which says nothing about this record.
         } catch (IOException | RuntimeException e) {
@@ -64,9 +74,11 @@ public final class Codec<T extends SpecificRecord> {
         }
     }
 
-    public Serde<T> serde() {
-        return Serdes.serdeFrom(
-                (topic, value) -> value == null ? null : encode(value),
-                (topic, bytes) -> bytes == null ? null : decode(bytes));
+    private DatumReader<T> reader(long fingerprint) {
+        Schema writer = fingerprint == ownFingerprint ? schema : writers.findByFingerprint(fingerprint);
+        checkArgument(writer != null, "its schema is not published. Upgrade servers before nodes");
+        // Avro resolves any two records against each other, so another topic's record could pass for ours.
+        checkArgument(writer.getFullName().equals(schema.getFullName()), "it is a %s", writer.getName());
+        return new SpecificDatumReader<>(writer, schema, SpecificData.getForSchema(schema));
     }
 }

@@ -1,0 +1,37 @@
+package io.gidwatch.schemas.hosts;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class HostListTest {
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            n1                | n1
+            gpu[08-10,12]     | gpu08 gpu09 gpu10 gpu12
+            r[1-2]n[1-2]      | r1n1 r1n2 r2n1 r2n2
+            a, b;c  a,        | a b c
+            n[1, 3].example   | n1.example n3.example
+            """)
+    void expandsAsSlurmDoes(String list, String names) {
+        assertThat(String.join(" ", HostList.expand(list))).isEqualTo(names);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            n[1-3                    | not a host list
+            n*                       | not a host list
+            n[3-1]                   | runs backwards
+            n[a-c]                   | not a number
+            ,                        | names no node
+            n[1-999999999]           | at most 200000
+            r[1-1000]n[1-1000]       | at most 200000
+            """)
+    void refusalNamesTheCause(String list, String cause) {
+        assertThatThrownBy(() -> HostList.expand(list))
+                .isInstanceOf(IllegalArgumentException.class)
+                .hasMessageContaining(cause);
+    }
+}
