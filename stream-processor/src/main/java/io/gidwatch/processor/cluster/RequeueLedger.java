@@ -8,6 +8,7 @@ import io.gidwatch.schemas.state.JobRequeues;
 import io.gidwatch.schemas.state.Step;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -42,11 +43,10 @@ final class RequeueLedger {
 
     void put(Step step) {
         String jobId = Objects.requireNonNull(step.getAction().getJobId());
-        JobRequeues job = Objects.requireNonNullElseGet(
-                byJob.get(jobId), () -> JobRequeues.newBuilder().build());
-        job.getSteps().removeIf(known -> key(known).equals(key(step)));
-        job.getSteps().add(step);
-        byJob.put(jobId, job);
+        List<Step> steps = new ArrayList<>(steps(jobId));
+        steps.removeIf(known -> key(known).equals(key(step)));
+        steps.add(step);
+        byJob.put(jobId, JobRequeues.newBuilder().setSteps(steps).build());
         lately.put(key(step), step);
     }
 

@@ -1,0 +1,127 @@
+package io.gidwatch.processor.cluster;
+
+import static io.gidwatch.processor.cluster.Bench.MILLISECOND;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gidwatch.processor.Facts;
+import io.gidwatch.schemas.Command;
+import io.gidwatch.schemas.CommandKind;
+import io.gidwatch.schemas.DrainedBy;
+import io.gidwatch.schemas.FaultKind;
+import io.gidwatch.schemas.IncidentState;
+import io.gidwatch.schemas.Mode;
+import io.gidwatch.schemas.Outcome;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+
+/** What operators do, in the scheduler or through gidwatch, stands. */
+class OperatorsTest {
+    private static final Duration LONG = Duration.ofMinutes(10);
+
+    private final Bench bench = new Bench(20);
+
+    @Test
+    void administratorsDrainIsNeitherOverwrittenNorReleased() {
+        bench.scheduler("n1", DrainedBy.OTHER);
+        bench.fault("n1", FaultKind.GID_MOVED);
+        bench.heal("n1");
+        bench.pass(LONG);
+        assertThat(bench.sent()).isEmpty();
+        assertThat(bench.withheld()).containsExactly("DRAIN n1 DRAINED_BY_OTHER");
+        assertThat(bench.incident("n1").getState()).isEqualTo(IncidentState.RESOLVED);
+    }
+
+    @Test
+    void drainThatAnAdministratorTookOverIsNotReleased() {
+        bench.fault("n1", FaultKind.GID_MOVED);
+        bench.scheduler("n1", DrainedBy.OTHER);
+        bench.heal("n1");
+        bench.pass(LONG);
+        assertThat(bench.sent()).containsExactly("DRAIN n1");
+        assertThat(bench.status().getDrainedNodes()).isZero();
+    }
+
+    @Test
+    void faultyNodeIsDrainedWhenAnotherPartysUnrelatedDrainEnds() {
+        bench.scheduler("n1", DrainedBy.OTHER);
+        bench.fault("n1", FaultKind.GID_MOVED);
+        bench.scheduler("n1", DrainedBy.NOBODY);
+        assertThat(bench.sent()).containsExactly("DRAIN n1");
+    }
+
+    @Test
+    void operatorsReleaseEndsTheClaimUntilANewFault() {
+        bench.fault("n1", FaultKind.GID_MOVED);
+        bench.scheduler("n1", DrainedBy.NOBODY);
+        bench.restart(Mode.ACT);
+        bench.pass(LONG);
+        assertThat(bench.sent()).containsExactly("DRAIN n1");
+        assertThat(bench.withheld()).containsExactly("DRAIN n1 RELEASED_BY_OPERATOR");
+        bench.fault("n1", FaultKind.LINK_DOWN);
+        assertThat(bench.sent()).containsExactly("DRAIN n1", "DRAIN n1");
+    }
+
+    @Test
+    void drainInGidwatchsNameIsAdoptedAndReleased() {
+        bench.scheduler("n1", DrainedBy.GIDWATCH);
+        bench.pass(LONG);
+        assertThat(bench.sent()).containsExactly("RELEASE n1");
+    }
+
+    @Test
+    void pauseHoldsItsNodesUntilItEndsAndSaysWhoGaveIt() {
+        bench.command(CommandKind.PAUSE, LONG, "n1");
+        bench.restart(Mode.ACT);
+        bench.fault("n1", FaultKind.GID_MOVED);
+        bench.fault("n2", FaultKind.GID_MOVED);
+        bench.passAlmost(LONG);
+        assertThat(bench.sent()).containsExactly("DRAIN n2");
+        assertThat(bench.all(Outcome.class))
+                .singleElement()
+                .extracting(Outcome::getDetail)
+                .asString()
+                .contains("root@head", "recabling");
+        bench.pass(MILLISECOND);
+        assertThat(bench.sent()).containsExactly("DRAIN n2", "DRAIN n1");
+    }
+
+    @Test
+    void pauseOfAnyOfItsNodesHoldsAJobsRequeue() {
+        bench.command(CommandKind.PAUSE, LONG, "n2");
+        bench.job(Facts.job("7", 0, "n1", "n2"));
+        bench.hole("n1", Facts.holder("7", 0));
+        bench.pass(Duration.ofMinutes(1));
+        assertThat(bench.withheld()).containsExactly("REQUEUE 7#0 PAUSED");
+        bench.command(CommandKind.RESUME, Duration.ZERO, "n2");
+        assertThat(bench.sent()).containsExactly("DRAIN n1", "REQUEUE 7#0");
+    }
+
+    @Test
+    void pauseWithdrawsWhatIsPending() {
+        bench.answering = false;
+        bench.fault("n1", FaultKind.GID_MOVED);
+        bench.command(CommandKind.PAUSE, LONG);
+        assertThat(bench.sent()).containsExactly("DRAIN n1", "withdraw DRAIN n1");
+    }
+
+    @Test
+    void replayedResumeDoesNotLiftALaterPause() {
+        Command resume = bench.command(CommandKind.RESUME, Duration.ZERO);
+        bench.command(CommandKind.PAUSE, LONG);
+        bench.restart(Mode.ACT);
+        bench.command(resume);
+        assertThat(bench.status().getPauses()).hasSize(1);
+    }
+
+    @Test
+    void forgottenNodeLeavesTheFleetUntilItSpeaksAgain() {
+        bench.silence("n1");
+        bench.pass(LONG);
+        bench.command(CommandKind.FORGET, Duration.ZERO, "n1");
+        assertThat(bench.incident("n1").getState()).isEqualTo(IncidentState.RESOLVED);
+        assertThat(bench.incident("n1").getSummary()).endsWith("forgotten by root@head");
+        assertThat(bench.status().getWatchedNodes()).isEqualTo(19);
+        bench.report("n1", Facts.healthy());
+        assertThat(bench.status().getWatchedNodes()).isEqualTo(20);
+    }
+}

@@ -1,0 +1,221 @@
+package io.gidwatch.processor.cluster;
+
+import static io.gidwatch.processor.Facts.holder;
+import static io.gidwatch.processor.Facts.job;
+import static io.gidwatch.processor.cluster.Bench.MILLISECOND;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import io.gidwatch.processor.Facts;
+import io.gidwatch.processor.policy.Policy;
+import io.gidwatch.schemas.Action;
+import io.gidwatch.schemas.DrainedBy;
+import io.gidwatch.schemas.FaultKind;
+import io.gidwatch.schemas.Holder;
+import io.gidwatch.schemas.HolderState;
+import io.gidwatch.schemas.IncidentJob;
+import io.gidwatch.schemas.JobState;
+import io.gidwatch.schemas.Mode;
+import io.gidwatch.schemas.OutcomeStatus;
+import io.gidwatch.schemas.Reason;
+import io.gidwatch.schemas.Verdict;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** The join of holders with jobs, and the order of drain and requeue. */
+class RequeuesTest {
+    private static final Duration WAIT = Duration.ofSeconds(2);
+
+    private final Bench bench = new Bench(20);
+
+    @Test
+    void requeueWaitsTwoSecondsForOtherNodesFaults() {
+        bench.job(job("7", 0, "n1", "n2"));
+        bench.hole("n1", holder("7", 0));
+        bench.passAlmost(WAIT);
+        assertThat(bench.sent()).containsExactly("DRAIN n1");
+        bench.pass(MILLISECOND);
+        assertThat(bench.sent()).containsExactly("DRAIN n1", "REQUEUE 7#0");
+    }
+
+    @Test
+    void jobThatArrivesAfterTheFaultIsJoinedToo() {
+        bench.hole("n1", holder("7", 0));
+        bench.pass(Duration.ofSeconds(20));
+        assertThat(bench.incident("n1").getJobs())
+                .extracting(IncidentJob::getEvidence)
+                .containsExactly("UNKNOWN_ATTEMPT");
+        bench.job(job("7", 0, "n1"));
+        bench.pass(WAIT);
+        assertThat(bench.sent()).containsExactly("DRAIN n1", "REQUEUE 7#0");
+        assertThat(bench.incident("n1").getJobs())
+                .extracting(IncidentJob::getEvidence)
+                .containsExactly("HELD_ONLY_ADDRESS");
+    }
+
+    @Test
+    void incidentSaysOfEachJobWhyItWasOrWasNotRequeued() {
+        List.of("7", "8", "9").forEach(id -> bench.job(job(id, 0, "n1")));
+        bench.hole(
+                "n1",
+                holder("7", 0).setSettings(Facts.PINNED_TO_3),
+                holder("8", 0).setQueuePairs(0));
+        bench.pass(WAIT);
+        List<IncidentJob> jobs = bench.incident("n1").getJobs();
+        assertThat(jobs)
+                .extracting(IncidentJob::getId, IncidentJob::getVerdict, IncidentJob::getHandling)
+                .containsExactly(
+                        tuple("7", Verdict.HIT, "Requeued."),
+                        tuple("8", Verdict.POSSIBLY_HIT, "Left alone, since it may be unharmed."),
+                        tuple("9", Verdict.NOT_HIT, "Left alone."));
+        assertThat(jobs.get(0).getWhy()).contains("index 3 moved to 4", "NCCL_IB_GID_INDEX=3");
+    }
+
+    @Test
+    void requeueWaitsUntilEveryFaultyNodeOfTheJobIsDrained() {
+        bench.answering = false;
+        bench.job(job("7", 0, "n1", "n2", "n3"));
+        bench.hole("n1", holder("7", 0));
+        bench.fault("n2", FaultKind.LINK_DOWN);
+        bench.answer(OutcomeStatus.DONE, null);
+        bench.pass(Duration.ofSeconds(20));
+        assertThat(bench.sent()).containsExactly("DRAIN n1", "DRAIN n2");
+        bench.answer(OutcomeStatus.DONE, null);
+        bench.pass(MILLISECOND);
+        assertThat(bench.sent()).endsWith("REQUEUE 7#0");
+        assertThat(bench.all(Action.class).get(2).getAfterDrainOf()).containsExactly("n1", "n2");
+    }
+
+    @Test
+    void anyonesDrainLetsTheRequeueGo() {
+        bench.scheduler("n1", DrainedBy.OTHER);
+        bench.job(job("7", 0, "n1"));
+        bench.hole("n1", holder("7", 0));
+        bench.pass(WAIT);
+        assertThat(bench.sent()).containsExactly("REQUEUE 7#0");
+    }
+
+    @Test
+    void jobHitOnTwoNodesIsRequeuedOnceEvenIfTheSecondReportsAfterTheRestart() {
+        bench.job(job("7", 0, "n1", "n2"));
+        bench.hole("n1", holder("7", 0));
+        bench.pass(WAIT);
+        bench.job(job("7", 0, "n1", "n2").setState(JobState.RESTARTED));
+        bench.job(job("7", 1, "n2", "n3"));
+        bench.restart(Mode.ACT);
+        bench.hole("n2", holder("7", 0));
+        bench.pass(Duration.ofMinutes(5));
+        assertThat(bench.sent()).containsExactly("DRAIN n1", "REQUEUE 7#0", "DRAIN n2");
+    }
+
+    @Test
+    void holderWhoseRestartCountIsUnknownNamesNoAttempt() {
+        bench.job(job("7", 0, "n1"));
+        Holder.Builder holder = holder("7", 0);
+        holder.getAttemptBuilder().setRestarts(null);
+        bench.hole("n1", holder);
+        bench.pass(Duration.ofMinutes(1));
+        assertThat(bench.sent()).containsExactly("DRAIN n1");
+    }
+
+    @Test
+    void moveBackToTheBaselineRequeuesItsHolderWithNoDrain() {
+        bench.job(job("7", 0, "n1"));
+        bench.report("n1", bench.hole(holder("7", 0)).setFaults(List.of()));
+        bench.pass(WAIT);
+        assertThat(bench.sent()).containsExactly("REQUEUE 7#0");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "RUNNING, true",
+        "FAILED, true",
+        "ENDING, false",
+        "COMPLETED, false",
+        "CANCELLED, false",
+        "TIMED_OUT, false",
+        "RESTARTED, false",
+        "GONE, false"
+    })
+    void onlyRunningAndFailedJobsAreRequeued(JobState state, boolean requeued) {
+        bench.job(job("7", 0, "n1").setState(state));
+        bench.hole("n1", holder("7", 0));
+        bench.pass(Duration.ofMinutes(1));
+        assertThat(bench.sent().contains("REQUEUE 7#0")).isEqualTo(requeued);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"NOT_BATCH", "REQUEUE_DISABLED", "OPTED_OUT"})
+    void jobThatMustBeLeftAloneIsReportedToAPerson(Reason reason) {
+        bench.job(job("7", 0, "n1").setLeaveAlone(reason));
+        bench.hole("n1", holder("7", 0));
+        bench.pass(Duration.ofMinutes(1));
+        assertThat(bench.sent()).containsExactly("DRAIN n1");
+        assertThat(bench.withheld()).containsExactly("REQUEUE 7#0 " + reason);
+        assertThat(bench.incident("n1").getNeedsPerson())
+                .singleElement()
+                .asString()
+                .startsWith("Job 7: Not requeued.");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"PT14M59S, true", "PT15M1S, false"})
+    void siteMayRequeueAPossiblyHitJobThatFailsWithinFifteenMinutes(Duration after, boolean requeued) {
+        bench.policy.possiblyHit = Policy.PossiblyHit.REQUEUE_IF_FAILED;
+        bench.job(job("7", 0, "n1"));
+        bench.hole("n1", holder("7", 0).setQueuePairs(0));
+        bench.pass(after);
+        assertThat(bench.sent()).containsExactly("DRAIN n1");
+        bench.job(job("7", 0, "n1").setState(JobState.FAILED).setEndedAt(bench.now));
+        bench.pass(WAIT);
+        assertThat(bench.sent().contains("REQUEUE 7#0")).isEqualTo(requeued);
+    }
+
+    @Test
+    void everyJobOnTheNodeIsPossiblyHitWhenProcessesAreNotVisible() {
+        bench.job(job("7", 0, "n1"));
+        bench.report(
+                "n1",
+                bench.hole()
+                        .setExposures(List.of(Facts.moved(bench.uptime())
+                                .setHoldersKnown(false)
+                                .build())));
+        bench.pass(Duration.ofMinutes(1));
+        assertThat(bench.incident("n1").getJobs())
+                .extracting(IncidentJob::getEvidence)
+                .containsExactly("PROCESSES_NOT_VISIBLE");
+        assertThat(bench.sent()).containsExactly("DRAIN n1");
+    }
+
+    @Test
+    void pendingRequeueIsWithdrawnWhenTheJobRecoversByItself() {
+        bench.job(job("7", 0, "n1"));
+        bench.hole("n1", holder("7", 0));
+        bench.answering = false;
+        bench.pass(WAIT);
+        bench.hole("n1", holder("7", 0).setState(HolderState.LET_GO).setReconnected(true));
+        assertThat(bench.sent()).containsExactly("DRAIN n1", "REQUEUE 7#0", "withdraw REQUEUE 7#0");
+    }
+
+    @Test
+    void failedRequeueAsksForAPersonAndIsTriedAgainForTheSameAttempt() {
+        bench.job(job("7", 0, "n1"));
+        bench.hole("n1", holder("7", 0));
+        bench.answering = false;
+        bench.pass(WAIT);
+        bench.answer(OutcomeStatus.FAILED, Reason.SCHEDULER_UNREACHABLE);
+        assertThat(bench.incident("n1").getNeedsPerson())
+                .singleElement()
+                .asString()
+                .contains("SCHEDULER_UNREACHABLE");
+        bench.answering = true;
+        bench.pass(Duration.ofMinutes(1));
+        assertThat(bench.sent()).containsExactly("DRAIN n1", "REQUEUE 7#0", "REQUEUE 7#0");
+        assertThat(bench.all(Action.class)).extracting(Action::getId).doesNotHaveDuplicates();
+        assertThat(bench.incident("n1").getNeedsPerson()).isEmpty();
+    }
+}
