@@ -1,0 +1,114 @@
+package io.gidwatch.hooks;
+
+import io.gidwatch.hooks.scheduler.JobView;
+import io.gidwatch.schemas.Job;
+import io.gidwatch.schemas.JobState;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns the scheduler's lists of jobs into the history of each attempt. A scheduler shows only a job's latest attempt,
+ * and only for a while, so the end of an earlier or a forgotten one is worked out from what was last sent.
+ */
+final class Attempts {
+    private final String cluster;
+
+    /** The last record sent of each job's latest attempt. */
+    private Map<String, Job> sent = new LinkedHashMap<>();
+
+    Attempts(String cluster) {
+        this.cluster = cluster;
+    }
+
+    void recall(Job job) {
+        if (job.getState() == JobState.RESTARTED || job.getState() == JobState.GONE) {
+            sent.computeIfPresent(job.getId(), (id, last) -> last.getRestarts() == job.getRestarts() ? null : last);
+        } else {
+            sent.put(job.getId(), job);
+        }
+    }
+
+    /** The records to send, given everything that the scheduler listed in a query begun at {@code began}. */
+    List<Job> update(List<JobView> seen, Instant began) {
+        List<Job> records = new ArrayList<>();
+        Map<String, Job> listed = new LinkedHashMap<>();
+        for (JobView view : seen) {
+            Job last = sent.remove(view.id());
+            if (last != null && last.getRestarts() != view.restarts()) {
+                end(last, view.restarts() > last.getRestarts() ? JobState.RESTARTED : JobState.GONE, began, records);
+                last = null;
+            }
+            Job job = record(view, last, began);
+            if (job != null && (last == null || isNews(job, last))) {
+                records.add(job);
+                last = job;
+            }
+            if (last != null) {
+                listed.put(view.id(), last);
+            }
+        }
+        sent.values().forEach(vanished -> end(vanished, JobState.GONE, began, records));
+        sent = listed;
+        return records;
+    }
+
+    /** An end that was seen stands, except that a failed attempt must be known to have been replaced. */
+    private static void end(Job last, JobState how, Instant began, List<Job> records) {
+        if (isOpen(last.getState()) || (last.getState() == JobState.FAILED && how == JobState.RESTARTED)) {
+            records.add(Job.newBuilder(last)
+                    .setState(how)
+                    .setEndedAt(Objects.requireNonNullElse(last.getEndedAt(), began))
+                    .setObservedAt(began)
+                    .build());
+        }
+    }
+
+    /** Null for an attempt that has not run. */
+    private @Nullable Job record(JobView view, @Nullable Job last, Instant began) {
+        JobState state = view.state();
+        if (state == null || (last == null && view.nodes().isEmpty())) {
+            return null;
+        }
+        // A job that is ending gives its nodes back one by one, but it ran on all of them.
+        List<String> nodes = last == null || state == JobState.RUNNING
+                ? view.nodes()
+                : Stream.concat(last.getNodes().stream(), view.nodes().stream())
+                        .distinct()
+                        .toList();
+        return Job.newBuilder()
+                .setCluster(cluster)
+                .setId(view.id())
+                .setRestarts(view.restarts())
+                .setAliases(view.aliases())
+                .setName(view.name())
+                .setUser(view.user())
+                .setPartition(view.partition())
+                .setState(state)
+                .setNodes(nodes)
+                .setLeaveAlone(view.leaveAlone())
+                .setStartedAt(view.startedAt())
+                .setEndedAt(view.endedAt())
+                .setObservedAt(began)
+                .build();
+    }
+
+    private static boolean isNews(Job job, Job last) {
+        boolean due = isOpen(job.getState())
+                && !job.getObservedAt().isBefore(last.getObservedAt().plus(Survey.RESEND));
+        return due
+                || !Job.newBuilder(job)
+                        .setObservedAt(last.getObservedAt())
+                        .build()
+                        .equals(last);
+    }
+
+    private static boolean isOpen(JobState state) {
+        return state == JobState.RUNNING || state == JobState.ENDING || state == JobState.UNKNOWN;
+    }
+}

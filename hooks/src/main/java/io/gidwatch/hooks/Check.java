@@ -1,0 +1,143 @@
+package io.gidwatch.hooks;
+
+import io.gidwatch.hooks.scheduler.JobView;
+import io.gidwatch.hooks.scheduler.NoScheduler;
+import io.gidwatch.hooks.scheduler.NodeView;
+import io.gidwatch.hooks.scheduler.Scheduler;
+import io.gidwatch.hooks.scheduler.SchedulerException;
+import io.gidwatch.schemas.Action;
+import io.gidwatch.schemas.ActionKind;
+import io.gidwatch.schemas.DrainedBy;
+import io.gidwatch.schemas.JobState;
+import io.gidwatch.schemas.Reason;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Whether an action is still right, by what the scheduler says at this moment.
+ *
+ * @param reason why it is not to be carried out; null if it is, or if that counts as done
+ * @param job for a requeue that is to go ahead, the job as it was seen
+ */
+record Check(
+        Verdict verdict,
+        @Nullable Reason reason,
+        String detail,
+        @Nullable JobView job) {
+    enum Verdict {
+        GO,
+        /** It may become right before it expires. */
+        WAIT,
+        /** The scheduler already stands as the action would leave it. */
+        IN_EFFECT,
+        NEVER
+    }
+
+    /**
+     * Reads the scheduler and changes nothing.
+     *
+     * @param observing whether the drains that came before this action were only recorded, and so cannot be seen
+     */
+    static Check of(Action action, Scheduler scheduler, boolean observing) throws SchedulerException {
+        if (scheduler instanceof NoScheduler) {
+            return never(Reason.NO_SCHEDULER, NoScheduler.ADVICE);
+        }
+        return switch (action.getKind()) {
+            case DRAIN, RELEASE -> ofNode(action, scheduler, observing);
+            case REQUEUE -> ofJob(action, scheduler, observing);
+            case UNKNOWN -> never(Reason.UNKNOWN, "These hooks do not know this kind of action. Upgrade them.");
+        };
+    }
+
+    private static Check ofNode(Action action, Scheduler scheduler, boolean observing) throws SchedulerException {
+        String name = action.getNode();
+        List<NodeView> found = scheduler.nodes(List.of(name));
+        if (found.isEmpty()) {
+            return never(
+                    Reason.UNKNOWN_NODE,
+                    "The scheduler has no node " + name + ". Give its watcher the name that the scheduler uses.");
+        }
+        NodeView node = found.get(0);
+        boolean drain = action.getKind() == ActionKind.DRAIN;
+        return switch (node.drainedBy()) {
+            case OTHER ->
+                never(
+                        Reason.DRAINED_BY_OTHER,
+                        "%s is down or drained by someone else (%s), and is left to them."
+                                .formatted(name, Objects.requireNonNullElse(node.reason(), "no reason given")));
+            case GIDWATCH -> drain ? inEffect(null, name + " is already drained by gidwatch.") : go(null);
+            case NOBODY -> drain || observing ? go(null) : inEffect(Reason.NOT_DRAINED, name + " is not drained.");
+        };
+    }
+
+    private static Check ofJob(Action action, Scheduler scheduler, boolean observing) throws SchedulerException {
+        String id = action.getJobId();
+        Integer restarts = action.getRestarts();
+        if (id == null || restarts == null) {
+            return never(Reason.UNKNOWN_JOB, "The action names no attempt of a job.");
+        }
+        // The job is read last, so that what is known of it is as fresh as it can be.
+        List<String> undrained = observing || action.getAfterDrainOf().isEmpty()
+                ? List.of()
+                : scheduler.nodes(action.getAfterDrainOf()).stream()
+                        .filter(node -> node.drainedBy() == DrainedBy.NOBODY)
+                        .map(NodeView::name)
+                        .toList();
+        JobView job = scheduler.job(id).orElse(null);
+        if (job == null || job.restarts() < restarts) {
+            return never(Reason.UNKNOWN_JOB, "The scheduler no longer has job " + id + ".");
+        }
+        if (job.restarts() > restarts) {
+            return inEffect(Reason.ALREADY_RESTARTED, "Job " + id + " has already been restarted.");
+        }
+        JobState state = Objects.requireNonNullElse(job.state(), JobState.UNKNOWN);
+        String ending = switch (state) {
+            case RUNNING, FAILED, ENDING, UNKNOWN -> null;
+            case COMPLETED -> "has completed";
+            case CANCELLED -> "was cancelled";
+            case TIMED_OUT -> "reached its time limit";
+            case RESTARTED, GONE -> "has ended";
+        };
+        if (ending != null) {
+            return never(Reason.JOB_ENDED, "Job " + id + " " + ending + ".");
+        }
+        Reason leaveAlone = job.leaveAlone();
+        if (leaveAlone != null) {
+            return never(leaveAlone, "Job %s %s. Tell its owner, %s.".formatted(id, because(leaveAlone), job.user()));
+        }
+        if (state == JobState.ENDING || state == JobState.UNKNOWN) {
+            return await(Reason.EXPIRED, "Job " + id + " is stopping, and it is not yet known how it ends.");
+        }
+        return undrained.isEmpty()
+                ? go(job)
+                : await(
+                        Reason.NOT_DRAINED,
+                        "Job %s could start again on %s, which is not drained."
+                                .formatted(id, String.join(", ", undrained)));
+    }
+
+    private static String because(Reason leaveAlone) {
+        return switch (leaveAlone) {
+            case NOT_BATCH -> "is interactive, and only a batch job can be requeued";
+            case REQUEUE_DISABLED -> "does not allow a requeue";
+            default -> "has opted out";
+        };
+    }
+
+    private static Check go(@Nullable JobView job) {
+        return new Check(Verdict.GO, null, "", job);
+    }
+
+    private static Check await(Reason reason, String detail) {
+        return new Check(Verdict.WAIT, reason, detail, null);
+    }
+
+    private static Check inEffect(@Nullable Reason reason, String detail) {
+        return new Check(Verdict.IN_EFFECT, reason, detail, null);
+    }
+
+    private static Check never(Reason reason, String detail) {
+        return new Check(Verdict.NEVER, reason, detail, null);
+    }
+}

@@ -1,0 +1,155 @@
+package io.gidwatch.hooks;
+
+import com.google.common.collect.Comparators;
+import io.gidwatch.hooks.scheduler.Scheduler;
+import io.gidwatch.schemas.Action;
+import io.gidwatch.schemas.Mode;
+import io.gidwatch.schemas.kafka.Kafka;
+import io.gidwatch.schemas.kafka.PublishedSchemas;
+import io.gidwatch.schemas.kafka.Tail;
+import io.gidwatch.schemas.kafka.Topic;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.apache.avro.specific.SpecificRecord;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The hooks role. Of a cluster's servers, the {@linkplain Election elected} one runs the {@link Survey} and the {@link
+ * Executor}, each on its own thread; the others stand by and leave the scheduler alone.
+ *
+ * <p>There is one way to recover, from a crash, a takeover or a Kafka outage alike: fence whoever came before, and
+ * rebuild from the topics. No offsets are kept.
+ */
+public final class Hooks implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Hooks.class);
+    private static final Clock CLOCK = Clock.systemUTC();
+
+    /** How long an idle thread waits before it asks whether it is still wanted. Work wakes it at once. */
+    private static final Duration IDLE = Duration.ofMillis(250);
+
+    private final Kafka kafka;
+    private final PublishedSchemas schemas;
+    private final Scheduler scheduler;
+    private final Mode mode;
+    private final Consumer<Throwable> onFatal;
+    private final BlockingQueue<String> actedOn = new LinkedBlockingQueue<>();
+    private final List<Worker> workers = new ArrayList<>();
+    private final Worker election;
+    private volatile boolean active;
+
+    private Hooks(Kafka kafka, PublishedSchemas schemas, Scheduler scheduler, Mode mode, Consumer<Throwable> onFatal) {
+        this.kafka = kafka;
+        this.schemas = schemas;
+        this.scheduler = scheduler;
+        this.mode = mode;
+        this.onFatal = onFatal;
+        election = Worker.start(
+                "election", wanted -> Election.stand(kafka, this::takeOver, this::standBy, wanted), onFatal);
+    }
+
+    /**
+     * Starts in the background. The topics must exist.
+     *
+     * @param scheduler is closed with the hooks
+     * @param mode in OBSERVE the scheduler is never changed, whatever an action says
+     * @param onFatal is told of an error that trying again cannot cure, such as missing rights in Kafka
+     */
+    public static Hooks start(
+            Kafka kafka, PublishedSchemas schemas, Scheduler scheduler, Mode mode, Consumer<Throwable> onFatal) {
+        return new Hooks(kafka, schemas, scheduler, mode, onFatal);
+    }
+
+    /** Whether this server is carrying out actions, rather than standing by or rebuilding. */
+    public boolean isActive() {
+        return active;
+    }
+
+    private void takeOver() {
+        standBy();
+        workers.add(Worker.start("executor", this::execute, onFatal));
+        workers.add(Worker.start("survey", this::survey, onFatal));
+    }
+
+    private void standBy() {
+        workers.forEach(Worker::dismiss);
+        workers.forEach(Worker::stop);
+        workers.clear();
+    }
+
+    private void execute(BooleanSupplier wanted) throws InterruptedException {
+        try (FencedOutbox outbox = new FencedOutbox(kafka, "executor");
+                Tail<Action> actions = schemas.tail(Topic.ACTIONS)) {
+            outbox.fence(Topic.INTENTS, Topic.OUTCOMES);
+            try (Offsets offsets = new Offsets(kafka)) {
+                offsets.awaitReadable(Topic.INTENTS);
+                offsets.awaitReadable(Topic.OUTCOMES);
+            }
+            Executor executor = new Executor(scheduler, mode, CLOCK, outbox, actedOn::add);
+            // Outcomes are read from further back than actions, so that no answered action looks unanswered.
+            Instant since = CLOCK.instant().minus(Executor.MEMORY);
+            actions.skipTo(since.plus(Duration.ofDays(1)));
+            actions.catchUp((action, stamp) -> executor.accept(action));
+            replay(Topic.INTENTS, since, executor::recall);
+            replay(Topic.OUTCOMES, since, executor::recall);
+
+            LOG.info("This server now carries out the actions of cluster {}", kafka.cluster());
+            active = true;
+            while (wanted.getAsBoolean()) {
+                actions.poll(
+                        executor.nextDue().map(Hooks::until).orElse(IDLE), (action, stamp) -> executor.accept(action));
+                if (executor.step()) {
+                    // A withdrawal may have been written while that turn waited for the scheduler.
+                    actions.catchUp((action, stamp) -> executor.accept(action));
+                }
+            }
+        } finally {
+            active = false;
+        }
+    }
+
+    private void survey(BooleanSupplier wanted) throws InterruptedException {
+        try (FencedOutbox outbox = new FencedOutbox(kafka, "survey")) {
+            outbox.fence();
+            Survey survey = new Survey(kafka.cluster(), scheduler, CLOCK, outbox);
+            try (Offsets offsets = new Offsets(kafka)) {
+                // Whatever was running when the last survey ended had been sent shortly before.
+                Instant since = offsets.lastWrite(Topic.JOBS).minus(Survey.RESEND.multipliedBy(3));
+                replay(Topic.JOBS, Comparators.max(since, Instant.EPOCH), survey::recall);
+            }
+            while (wanted.getAsBoolean()) {
+                String node = actedOn.poll(until(survey.nextPoll()).toNanos(), TimeUnit.NANOSECONDS);
+                for (; node != null; node = actedOn.poll()) {
+                    survey.resend(node);
+                }
+                survey.step();
+            }
+        }
+    }
+
+    private <T extends SpecificRecord> void replay(Topic<T> topic, Instant since, Consumer<T> handler) {
+        try (Tail<T> tail = schemas.tail(topic)) {
+            tail.skipTo(since);
+            tail.catchUp((record, stamp) -> handler.accept(record));
+        }
+    }
+
+    private static Duration until(Instant due) {
+        return Comparators.max(Duration.ZERO, Comparators.min(IDLE, Duration.between(CLOCK.instant(), due)));
+    }
+
+    /** Hands over to a standby, if there is one. */
+    @Override
+    public void close() {
+        election.stop();
+        scheduler.close();
+    }
+}

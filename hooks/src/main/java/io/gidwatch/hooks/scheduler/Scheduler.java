@@ -1,0 +1,57 @@
+package io.gidwatch.hooks.scheduler;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * The few things that gidwatch asks of a scheduler. Whether a change is right is the executor's business: these methods
+ * only look and do. The survey's thread and the executor's call them at the same time.
+ */
+public interface Scheduler extends AutoCloseable {
+    /** Starts the reason of every drain that is gidwatch's own. */
+    String MARK = "gidwatch:";
+
+    /** For people: slurm, none or simulated. */
+    String name();
+
+    /** How long the survey rests between two looks at everything. At most a minute. */
+    Duration pollPeriod();
+
+    /** Settings of the scheduler that an operator should know of, a sentence each. */
+    List<String> warnings() throws SchedulerException;
+
+    /** Every job that has ever started and that the scheduler remembers, ended ones included. */
+    List<JobView> jobs() throws SchedulerException;
+
+    Optional<JobView> job(String id) throws SchedulerException;
+
+    List<NodeView> nodes() throws SchedulerException;
+
+    /** Those of the named nodes that exist. */
+    List<NodeView> nodes(List<String> names) throws SchedulerException;
+
+    /** Keeps new jobs off a node, overwriting whatever reason it had. */
+    void drain(String node, String reason) throws SchedulerException;
+
+    /** Lifts a node's drain, whoever made it. */
+    void release(String node) throws SchedulerException;
+
+    /**
+     * Restarts a job, and leaves the reason where its owner can read it.
+     *
+     * @return false if the job was no longer as it had been seen, and nothing was done
+     */
+    boolean requeue(JobView job, String reason) throws SchedulerException;
+
+    /** How long before its requeue a running job is to be {@linkplain #signal signalled}; empty for not at all. */
+    default Optional<Duration> notice() {
+        return Optional.empty();
+    }
+
+    /** Tells a job that it is about to be requeued. */
+    default void signal(JobView job) throws SchedulerException {}
+
+    @Override
+    default void close() {}
+}

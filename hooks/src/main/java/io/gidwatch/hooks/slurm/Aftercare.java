@@ -1,0 +1,148 @@
+package io.gidwatch.hooks.slurm;
+
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import io.gidwatch.hooks.scheduler.JobView;
+import io.gidwatch.hooks.scheduler.SchedulerException;
+import io.gidwatch.hooks.slurm.Squeue.SlurmJob;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Map;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Follows a job after its requeue, on a thread of its own: tells its owner why, and spares it Slurm's two-minute wait.
+ *
+ * <p>{@code StartTime=now} ends that wait, but only at the right moment. While the job is COMPLETING it is silently
+ * lost. As soon as the job is PENDING, the new launch can fall in the same second in which the old one's credential was
+ * revoked, which fails the job or drains the node. So it is sent once the job has been PENDING for two seconds.
+ *
+ * <p>Nothing here is stored. If gidwatch stops meanwhile, the job merely starts later.
+ */
+final class Aftercare implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Aftercare.class);
+    private static final Duration PENDING_FOR = Duration.ofSeconds(2);
+    private static final Duration SHORTEST_PAUSE = Duration.ofMillis(500);
+    private static final Duration PATIENCE = Duration.ofMinutes(5);
+
+    private final Commands commands;
+    private final Squeue squeue;
+    private final ScheduledExecutorService thread = new ScheduledThreadPoolExecutor(
+            1,
+            new ThreadFactoryBuilder()
+                    .setNameFormat("gidwatch-slurm-aftercare")
+                    .setDaemon(true)
+                    .build(),
+            new ThreadPoolExecutor.DiscardPolicy());
+
+    Aftercare(Commands commands, Squeue squeue) {
+        this.commands = commands;
+        this.squeue = squeue;
+    }
+
+    /** Follows an attempt whose requeue was asked for. Nothing is changed unless the next attempt shows. */
+    void follow(JobView requeued, String reason) {
+        thread.execute(new Case(requeued, reason));
+    }
+
+    private final class Case implements Runnable {
+        private final String id;
+        private final int nextAttempt;
+        private final String note;
+        private final long began = System.nanoTime();
+        private boolean told;
+        private @Nullable Duration pendingSince;
+
+        Case(JobView requeued, String reason) {
+            id = requeued.id();
+            nextAttempt = requeued.restarts() + 1;
+            note = reason + " (" + Instant.now().truncatedTo(ChronoUnit.SECONDS) + ")";
+        }
+
+        @Override
+        public void run() {
+            try {
+                if (isFinished()) {
+                    return;
+                }
+            } catch (SchedulerException e) {
+                if (!e.isUnreachable()) {
+                    LOG.warn("Job {} was requeued, and waits as long as Slurm makes it. {}", id, e.getMessage());
+                    return;
+                }
+            }
+            if (age().compareTo(PATIENCE) < 0) {
+                // A job that is slow to die is asked after less and less often.
+                long pause = Math.max(SHORTEST_PAUSE.toMillis(), age().toMillis() / 10);
+                var unused = thread.schedule(this, pause, TimeUnit.MILLISECONDS);
+            }
+        }
+
+        private boolean isFinished() throws SchedulerException {
+            SlurmJob job = squeue.one(id).orElse(null);
+            if (job == null || job.view().restarts() != nextAttempt) {
+                return job == null || job.view().restarts() > nextAttempt;
+            }
+            if (!told) {
+                tellOwner(job);
+                told = true;
+            }
+            if (!job.isWhollyPending()) {
+                pendingSince = null;
+                return job.view().state() != null;
+            }
+            if (pendingSince == null) {
+                pendingSince = age();
+            } else if (age().minus(pendingSince).compareTo(PENDING_FOR) >= 0) {
+                if (!job.waitsForItsBeginTime()) {
+                    return true;
+                }
+                commands.change(Slurm.TO_REQUEUE, "scontrol", "update", "JobId=" + id, "StartTime=now");
+                pendingSince = age();
+            }
+            return false;
+        }
+
+        /** Slurm can only replace an admin comment, so what is there is written back in front of the note. */
+        private void tellOwner(SlurmJob job) throws SchedulerException {
+            for (Map.Entry<String, String> component : job.adminComments().entrySet()) {
+                String present = component.getValue();
+                if (!Commands.canPass(present)) {
+                    LOG.warn(
+                            "Job {} keeps its admin comment, which this locale cannot write back, and gets no note",
+                            id);
+                } else if (!present.contains(note)) {
+                    String comment = present.isEmpty() ? note : present + "; " + note;
+                    try {
+                        commands.change(
+                                Slurm.TO_DRAIN,
+                                "scontrol",
+                                "update",
+                                "JobId=" + component.getKey(),
+                                "AdminComment=" + comment);
+                    } catch (SchedulerException e) {
+                        if (e.isUnreachable()) {
+                            throw e;
+                        }
+                        LOG.warn("Job {} was requeued, but its admin comment does not say why. {}", id, e.getMessage());
+                    }
+                }
+            }
+        }
+
+        private Duration age() {
+            return Duration.ofNanos(System.nanoTime() - began);
+        }
+    }
+
+    @Override
+    public void close() {
+        thread.shutdownNow();
+    }
+}

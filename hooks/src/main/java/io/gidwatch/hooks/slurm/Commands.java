@@ -1,0 +1,153 @@
+package io.gidwatch.hooks.slurm;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Ascii;
+import com.google.common.base.CharMatcher;
+import io.gidwatch.hooks.scheduler.SchedulerException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.Charset;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.regex.Pattern;
+
+/** Runs Slurm's commands: never through a shell, within a time limit, and unswayed by the caller's environment. */
+final class Commands {
+    /** Variables that filter or reformat the output, or pick another cluster. Those that say how to connect stay. */
+    private static final Pattern SWAYS =
+            Pattern.compile("(SQUEUE|SINFO|SCONTROL|SCANCEL)_.*|SLURM_(?!CONF$|CONF_SERVER$|JWT$|SACK_).*");
+
+    private static final Pattern NO_RIGHT = Pattern.compile("Invalid user id|Access/permission denied|Access denied");
+    private static final Pattern NO_ANSWER = Pattern.compile(
+            "(?i)unable to contact|connect(ion)? (failure|refused|reset)|timed out|unexpected message|zero bytes"
+                    + "|communication|send failure|receive failure|standby mode|temporarily|try again|authentication");
+
+    private static final int LONGEST_COMPLAINT = 300;
+
+    private final SlurmSettings settings;
+
+    Commands(SlurmSettings settings) {
+        this.settings = settings;
+    }
+
+    /** Whether text that was read from Slurm would reach it unchanged as an argument, under this process's locale. */
+    static boolean canPass(String text) {
+        if (CharMatcher.ascii().matchesAllOf(text)) {
+            return true;
+        }
+        return Charset.defaultCharset().equals(UTF_8)
+                && UTF_8.name().equals(System.getProperty("sun.jnu.encoding"))
+                && text.indexOf('\uFFFD') < 0;
+    }
+
+    /** Runs a command that only reads. Whatever goes wrong with one is worth another try, unless it is the rights. */
+    String read(String command, List<String> arguments) throws SchedulerException {
+        return run(command, arguments, "the right to see all jobs and nodes (see PrivateData in slurm.conf)", false);
+    }
+
+    /**
+     * Runs a command that changes something.
+     *
+     * @param rights what it takes, for the message if Slurm says no
+     */
+    void change(String rights, String command, String... arguments) throws SchedulerException {
+        run(command, List.of(arguments), rights, true);
+    }
+
+    private String run(String command, List<String> arguments, String rights, boolean changes)
+            throws SchedulerException {
+        Process process = start(command, arguments);
+        try {
+            Future<String> output = collect(process.getInputStream());
+            Future<String> errors = collect(process.getErrorStream());
+            long deadline = System.nanoTime() + settings.commandTimeout.toNanos();
+            String text = output.get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
+            String complaint = errors.get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
+            if (!process.waitFor(deadline - System.nanoTime(), TimeUnit.NANOSECONDS)) {
+                throw new TimeoutException();
+            }
+            if (process.exitValue() != 0) {
+                throw failure(command, complaint.isBlank() ? text : complaint, process.exitValue(), rights, changes);
+            }
+            return text;
+        } catch (TimeoutException e) {
+            throw SchedulerException.unreachable("%s gave no answer within %d s. Check slurmctld."
+                    .formatted(command, settings.commandTimeout.toSeconds()));
+        } catch (ExecutionException e) {
+            throw SchedulerException.unreachable("Cannot read the output of " + command + ": " + e.getCause());
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw SchedulerException.unreachable("gidwatch stopped while " + command + " ran.");
+        } finally {
+            if (process.isAlive()) {
+                // A site's wrapper script would otherwise leave the real command to act later.
+                List<ProcessHandle> children = process.descendants().toList();
+                process.toHandle().destroyForcibly();
+                children.forEach(ProcessHandle::destroyForcibly);
+            }
+        }
+    }
+
+    private Process start(String command, List<String> arguments) throws SchedulerException {
+        List<String> line = new ArrayList<>(arguments);
+        line.add(
+                0,
+                settings.bin == null ? command : Path.of(settings.bin, command).toString());
+        ProcessBuilder builder = new ProcessBuilder(line);
+        prepare(builder.environment());
+        try {
+            Process process = builder.start();
+            process.getOutputStream().close();
+            return process;
+        } catch (IOException e) {
+            throw SchedulerException.unreachable(
+                    e.getMessage() + ". Install Slurm's client commands, or set slurm.bin to their folder.");
+        }
+    }
+
+    void prepare(Map<String, String> environment) {
+        environment.keySet().removeIf(SWAYS.asMatchPredicate());
+        environment.put("SLURM_TIME_FORMAT", "%s");
+        // Without it, squeue folds a requeued task back into its array's pending row and hides its restart count.
+        environment.put("SQUEUE_ARRAY_UNIQUE", "1");
+        if (settings.conf != null) {
+            environment.put("SLURM_CONF", settings.conf);
+        }
+    }
+
+    private static Future<String> collect(InputStream stream) {
+        FutureTask<String> text = new FutureTask<>(() -> {
+            try (stream) {
+                return new String(stream.readAllBytes(), UTF_8);
+            }
+        });
+        Thread reader = new Thread(text, "gidwatch-slurm-output");
+        reader.setDaemon(true);
+        reader.start();
+        return text;
+    }
+
+    private static SchedulerException failure(
+            String command, String complaint, int status, String rights, boolean changes) {
+        String words = CharMatcher.whitespace().trimAndCollapseFrom(complaint, ' ');
+        String said = words.isEmpty()
+                ? command + " ended with status " + status + "."
+                : command + " said: " + Ascii.truncate(words, LONGEST_COMPLAINT, "...") + ".";
+        if (NO_RIGHT.matcher(complaint).find()) {
+            return SchedulerException.notPermitted(
+                    "%s The user %s needs %s.".formatted(said, System.getProperty("user.name"), rights));
+        }
+        // Above 128 it was killed, perhaps after its request had gone out.
+        boolean refused =
+                changes && status <= 128 && !NO_ANSWER.matcher(complaint).find();
+        return refused ? SchedulerException.refused(said) : SchedulerException.unreachable(said);
+    }
+}
