@@ -1,0 +1,63 @@
+package io.gidwatch.watcher.simulated;
+
+import io.gidwatch.roce.Gid;
+import io.gidwatch.schemas.PortName;
+import io.gidwatch.watcher.kernel.PortReading;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** One simulated device with its one port, guarded by its kernel's lock. */
+final class Device {
+    /** The port's own interface, or a VLAN or macvlan above it. */
+    record Netdev(String name, int ifindex, boolean inPod, Set<Gid> addresses) {
+        Netdev(String name, int ifindex, boolean inPod) {
+            this(name, ifindex, inPod, new LinkedHashSet<>());
+        }
+
+        @Nullable
+        String nameOnHost() {
+            return inPod ? null : name;
+        }
+    }
+
+    final String id;
+    final Nic nic;
+    final Netdev own;
+    final Map<String, Netdev> children = new LinkedHashMap<>();
+    final SlotTable slots;
+    String name;
+    long mac;
+    boolean up = true;
+    boolean readable = true;
+    boolean broken;
+
+    Device(String name, Nic nic, int ifindex) {
+        this.id = "simulated/" + name + "/1";
+        this.name = name;
+        this.nic = nic;
+        this.own = new Netdev("eth" + ifindex, ifindex, false);
+        this.slots = new SlotTable(nic);
+        this.mac = ifindex;
+        refill();
+    }
+
+    /** Deletes the own interface's GIDs and adds them again, as a change of MAC does. */
+    void refill() {
+        slots.removeAll(own.ifindex());
+        slots.addDefault(new Gid(0xfe80L << 48, 0xfffe000000L + mac), own.name(), own.ifindex());
+        own.addresses().forEach(address -> slots.add(address, own.name(), own.ifindex()));
+    }
+
+    PortReading read() {
+        return new PortReading(
+                PortName.newBuilder().setId(id).setDevice(name).setNumber(1).build(),
+                nic != Nic.INFINIBAND,
+                nic == Nic.VIRTUAL_FUNCTION,
+                up,
+                own.ifindex(),
+                readable ? slots.table() : null);
+    }
+}
