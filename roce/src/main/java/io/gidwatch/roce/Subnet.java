@@ -4,9 +4,9 @@ import com.google.common.primitives.Ints;
 import java.util.Optional;
 
 /** A range of addresses, as NCCL's and UCX's settings write it. The prefix counts all 128 bits. */
-record Subnet(Gid base, int prefix) {
+public record Subnet(Gid base, int prefix) {
     /** Empty unless the text is an address, a slash and a length that fits it. */
-    static Optional<Subnet> parse(String cidr) {
+    public static Optional<Subnet> parse(String cidr) {
         int slash = cidr.indexOf('/');
         Integer length = slash < 0 ? null : Ints.tryParse(cidr.substring(slash + 1));
         if (length == null || length < 0) {
@@ -21,7 +21,7 @@ record Subnet(Gid base, int prefix) {
         }
     }
 
-    boolean contains(Gid gid) {
+    public boolean contains(Gid gid) {
         long high = base.high() ^ gid.high();
         int common =
                 high != 0 ? Long.numberOfLeadingZeros(high) : 64 + Long.numberOfLeadingZeros(base.low() ^ gid.low());

@@ -1,0 +1,20 @@
+package io.gidwatch.watcher.node;
+
+import io.gidwatch.schemas.ExposureKind;
+import io.gidwatch.schemas.Slot;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Something that a port's holders may have needed has gone, or was not there when they came.
+ *
+ * @param table the table that they connected through
+ * @param index the slot, if it is about one
+ * @param late whether it happened at some unknown time before it was seen, so that today's holders may have come after
+ */
+record Loss(
+        WatchedPort port,
+        ExposureKind kind,
+        List<Slot> table,
+        @Nullable Integer index,
+        boolean late) {}

@@ -1,0 +1,261 @@
+package io.gidwatch.watcher.node;
+
+import io.gidwatch.schemas.NodeEvent;
+import io.gidwatch.schemas.NoticeKind;
+import io.gidwatch.schemas.Phase;
+import io.gidwatch.schemas.Snapshot;
+import io.gidwatch.schemas.watcher.FollowedExposure;
+import io.gidwatch.schemas.watcher.PortCondition;
+import io.gidwatch.schemas.watcher.WatcherState;
+import io.gidwatch.watcher.kernel.Kernel;
+import io.gidwatch.watcher.kernel.Signal;
+import java.io.UncheckedIOException;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everything that a watcher concludes about its node, as docs/faults.md describes it. It is deterministic, and has no
+ * thread, timer or I/O of its own.
+ *
+ * <p>Its driver, on one thread, has the kernel {@linkplain Kernel#listen listen}, calls {@link #start}, and then passes
+ * on each signal and calls {@link #tick} after signals and whenever the last tick's wait is over.
+ *
+ * <p>Whatever prompts it, a review does the same: read the ports, take a census if one is needed, judge the faults,
+ * publish a snapshot if anything changed, and save.
+ */
+public final class NodeWatch {
+    private final WatcherSettings settings;
+    private final Kernel kernel;
+    private final Store store;
+    private final Events events;
+    private final WatcherState state;
+    private final Ports ports;
+    private final Holders holders;
+    private final Exposures exposures;
+    private final Faults faults;
+
+    /** A copy of the state after the last review, which is never changed and so can be shared. */
+    private WatcherState reviewed;
+
+    private @Nullable Snapshot published;
+    private @Nullable String saveFailure;
+    private long lastSnapshot;
+    private long nextSnapshot;
+    private long nextReview;
+    private boolean running;
+
+    /**
+     * Loads what the store remembers.
+     *
+     * @param outlet takes each event, numbers it, and may keep it
+     * @throws UncheckedIOException if the store cannot be read, with a message that says what to do
+     */
+    public NodeWatch(
+            String cluster,
+            String node,
+            WatcherSettings settings,
+            Kernel kernel,
+            Store store,
+            InstantSource clock,
+            Consumer<NodeEvent> outlet) {
+        this.settings = settings;
+        this.kernel = kernel;
+        this.store = store;
+        this.events = new Events(cluster, node, kernel, clock, outlet);
+        String bootId = kernel.bootId();
+        this.reviewed = store.load()
+                .orElseGet(() -> WatcherState.newBuilder().setBootId(bootId).build());
+        this.state = copy(reviewed);
+        // Avro's own lists cannot remove by value.
+        state.setPorts(new ArrayList<>(state.getPorts()));
+        state.setFaults(new ArrayList<>(state.getFaults()));
+        if (!state.getBootId().equals(bootId)) {
+            beginBoot(state, bootId);
+        }
+        this.lastSnapshot = state.getSnapshotUptimeMillis();
+        this.ports = new Ports(state.getPorts(), settings, events);
+        this.holders = new Holders(settings.rescanPeriod);
+        this.exposures = new Exposures(state.getExposures(), kernel, holders, settings.lostAfter, events);
+        this.faults = new Faults(state.getFaults(), settings, events);
+    }
+
+    /** Reads the node, and sends the first snapshot. */
+    public void start() {
+        running = true;
+        List<String> words = new ArrayList<>(List.of("The watcher started."));
+        words.addAll(kernel.blindSpots());
+        events.notice(NoticeKind.STARTED, String.join(" ", words), null);
+        review(false);
+    }
+
+    public void onSignal(Signal signal) {
+        if (!running) {
+            return;
+        }
+        if (signal instanceof Signal.Netlink netlink) {
+            if (!netlink.portIds().isEmpty()) {
+                netlink.portIds()
+                        .forEach(id ->
+                                ports.find(id).ifPresent(port -> port.causes().add(netlink.event())));
+                events.netlink(netlink.event());
+            }
+            return;
+        }
+        if (signal instanceof Signal.DeviceOpened) {
+            holders.hurry();
+            return;
+        }
+        if (signal instanceof Signal.PortState change) {
+            Moment now = new Moment(kernel.uptimeMillis());
+            ports.find(change.portId()).ifPresent(port -> port.signalState(change.up(), now));
+        } else if (signal instanceof Signal.DeviceFatal fatal) {
+            ports.signalFatal(fatal.portId());
+        } else if (signal instanceof Signal.Overrun) {
+            events.notice(
+                    NoticeKind.NETLINK_OVERRUN,
+                    "Netlink events were lost, so some changes may lack their causes.",
+                    null);
+        }
+        review(true);
+    }
+
+    /** Does what is due, and returns the milliseconds, at least 1, until more will be unless a signal comes first. */
+    public long tick() {
+        if (!running) {
+            return settings.snapshotPeriod.toMillis();
+        }
+        if (kernel.uptimeMillis() >= due()) {
+            review(false);
+        }
+        return Math.max(1, due() - kernel.uptimeMillis());
+    }
+
+    /** Takes the present layout as the baseline, and forgets the ports that are gone. The watch must be started. */
+    public Acceptance accept(String by) {
+        if (!running) {
+            return new Acceptance(false, "Nothing was accepted. The watcher is starting or stopping: try again.");
+        }
+        review(false);
+        Acceptance result = Accepting.accept(ports);
+        if (!result.accepted()) {
+            return result;
+        }
+        events.notice(NoticeKind.BASELINE_ACCEPTED, result.text(), by);
+        review(false);
+        return saveFailure == null
+                ? result
+                : new Acceptance(false, result.text() + " This holds only until the watcher restarts: " + saveFailure);
+    }
+
+    /** Sends a last snapshot. The node is not read again, since at shutdown its network may already be going. */
+    public void stop() {
+        if (running) {
+            running = false;
+            events.notice(NoticeKind.STOPPED, "The watcher stopped.", null);
+            publish(snapshot(Phase.STOPPING));
+            save();
+        }
+    }
+
+    private long due() {
+        return Math.min(Math.min(nextReview, nextSnapshot), holders.nextLook());
+    }
+
+    private void review(boolean prompted) {
+        Moment now = new Moment(kernel.uptimeMillis());
+        List<Loss> losses = ports.read(kernel.ports(), prompted, now);
+        exposures.review(ports, losses, now);
+        faults.judge(ports, now);
+        now.reviewAgainIn(settings.rescanPeriod);
+        nextReview = now.nextDeadline();
+
+        boolean changed = !state.equals(reviewed);
+        if (changed) {
+            reviewed = copy(state);
+        }
+        if (changed || now.millis() >= nextSnapshot) {
+            Snapshot snapshot = snapshot(ports.areBooting() ? Phase.BOOTING : Phase.RUNNING);
+            if (!Objects.equals(snapshot, published) || now.millis() >= nextSnapshot) {
+                publish(snapshot);
+            }
+        }
+        if (changed || saveFailure != null) {
+            save();
+        }
+    }
+
+    private Snapshot snapshot(Phase phase) {
+        return Snapshot.newBuilder()
+                .setPhase(phase)
+                .setPeriodMillis(settings.snapshotPeriod.toMillis())
+                .setPorts(ports.all().stream().map(WatchedPort::describe).toList())
+                .setFaults(reviewed.getFaults())
+                .setExposures(reviewed.getExposures().stream()
+                        .map(FollowedExposure::getExposure)
+                        .toList())
+                .setBlindSpots(blindSpots())
+                .build();
+    }
+
+    private List<String> blindSpots() {
+        List<String> spots = new ArrayList<>(kernel.blindSpots());
+        for (WatchedPort port : ports.all()) {
+            if (port.isWatched() && port.condition().getPresent() && !port.isReadable()) {
+                spots.add("The GID table of " + port.label() + " cannot be read.");
+            }
+        }
+        for (String pattern : settings.ports.keySet()) {
+            if (ports.all().stream().noneMatch(port -> WatcherSettings.matches(pattern, port.name()))) {
+                spots.add("watcher.ports." + pattern + " matches no device on this node.");
+            }
+        }
+        if (exposures.areCrowded(kernel.uptimeMillis())) {
+            spots.add("There were more exposures than fit in a snapshot, so some are no longer followed.");
+        }
+        if (saveFailure != null) {
+            spots.add("Baselines and faults will not survive a restart: " + saveFailure);
+        }
+        return spots;
+    }
+
+    private void publish(Snapshot snapshot) {
+        long now = kernel.uptimeMillis();
+        lastSnapshot = Math.max(now, lastSnapshot + 1);
+        nextSnapshot = now + settings.snapshotPeriod.toMillis();
+        published = snapshot;
+        events.snapshot(Snapshot.newBuilder(snapshot).build(), lastSnapshot);
+    }
+
+    /** A full disk must not blind the watcher, so a failure is reported and the next review tries again. */
+    private void save() {
+        try {
+            store.save(WatcherState.newBuilder()
+                    .setBootId(reviewed.getBootId())
+                    .setSnapshotUptimeMillis(lastSnapshot)
+                    .setPorts(reviewed.getPorts())
+                    .setFaults(reviewed.getFaults())
+                    .setExposures(reviewed.getExposures())
+                    .build());
+            saveFailure = null;
+        } catch (UncheckedIOException e) {
+            saveFailure = e.getMessage() + ".";
+        }
+    }
+
+    private static void beginBoot(WatcherState state, String bootId) {
+        state.setBootId(bootId);
+        state.setSnapshotUptimeMillis(0);
+        state.getFaults().clear();
+        state.getExposures().clear();
+        state.getPorts()
+                .forEach(port -> port.setCondition(PortCondition.newBuilder().build()));
+    }
+
+    private static WatcherState copy(WatcherState state) {
+        return state.getSpecificData().deepCopy(state.getSchema(), state);
+    }
+}

@@ -1,0 +1,285 @@
+package io.gidwatch.watcher.node;
+
+import io.gidwatch.roce.GidEntry;
+import io.gidwatch.roce.GidTable;
+import io.gidwatch.schemas.BaselineSource;
+import io.gidwatch.schemas.ExposureKind;
+import io.gidwatch.schemas.GidChange;
+import io.gidwatch.schemas.Port;
+import io.gidwatch.schemas.PortName;
+import io.gidwatch.schemas.Role;
+import io.gidwatch.schemas.Slot;
+import io.gidwatch.schemas.watcher.Baseline;
+import io.gidwatch.schemas.watcher.KnownPort;
+import io.gidwatch.schemas.watcher.PortCondition;
+import io.gidwatch.watcher.kernel.PortReading;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One port through time: turns readings and signals into its condition, its table's changes and its losses. */
+final class WatchedPort {
+    private static final int SLOTS_SHOWN = 64;
+    private static final Duration RETRY_EVERY = Duration.ofSeconds(1);
+    private static final long RETRY_FOR_MILLIS = 30_000;
+    private static final long SIGNAL_LAG_MILLIS = 1_000;
+
+    private final KnownPort known;
+    private final PortCondition condition;
+    private final WatcherSettings settings;
+    private final Events events;
+    private final Consumer<Loss> losses;
+    private final Causes causes = new Causes();
+
+    private PortSettings configured;
+    private GidTable table;
+    private @Nullable GidEntry jobGid;
+    private @Nullable Long unreadableSince;
+    private @Nullable Long unsignalledDownAt;
+
+    WatchedPort(KnownPort known, WatcherSettings settings, Events events, Consumer<Loss> losses) {
+        this.known = known;
+        this.condition = known.getCondition();
+        this.settings = settings;
+        this.events = events;
+        this.losses = losses;
+        this.configured = settings.forPort(known.getName());
+        this.table = Slots.table(slots());
+        JobGid.configure(known, configured);
+    }
+
+    /**
+     * Takes in a reading.
+     *
+     * @param prompted whether the kernel has just signalled a change, so that what has changed is fresh
+     */
+    void read(PortReading reading, boolean prompted, Moment now) {
+        boolean late = !prompted && !causes.anyJustBefore(now);
+        if (!reading.name().equals(name())) {
+            known.setName(reading.name());
+            configured = settings.forPort(reading.name());
+            JobGid.configure(known, configured);
+        }
+        known.setEligible(reading.roce() && !reading.virtualFunction());
+        if (!condition.getPresent() || (reading.ifindex() != 0 && reading.ifindex() != condition.getIfindex())) {
+            condition.setFatal(false);
+        }
+        condition.setPresent(true);
+        condition.setIfindex(reading.ifindex());
+        if (condition.getUp() && !reading.up()) {
+            unsignalledDownAt = now.millis();
+            countDown(late, now);
+        }
+        setUp(reading.up(), now);
+
+        GidTable next = reading.table();
+        if (next != null) {
+            readTable(next, late || unreadableSince != null, now);
+            unreadableSince = null;
+            findJobGid(now);
+        } else {
+            unreadableSince = Objects.requireNonNullElse(unreadableSince, now.millis());
+            if (now.millis() - unreadableSince < RETRY_FOR_MILLIS) {
+                now.reviewAgainIn(RETRY_EVERY);
+            }
+        }
+    }
+
+    /** The port is not in the reading. */
+    void miss(boolean prompted, Moment now) {
+        if (condition.getPresent() && !condition.getFatal()) {
+            lose(ExposureKind.DEVICE_GONE, null, !prompted && !causes.anyJustBefore(now));
+        }
+        condition.setPresent(false);
+        condition.setUp(false);
+        condition.setTable(null);
+        condition.setDownSince(null);
+        condition.setMissingSince(null);
+        table = GidTable.EMPTY;
+        jobGid = null;
+        unreadableSince = null;
+    }
+
+    /** The kernel says that the port went up or down. A flap can be over before the port is read. */
+    void signalState(boolean up, Moment now) {
+        if (!up) {
+            boolean counted = unsignalledDownAt != null && now.millis() - unsignalledDownAt <= SIGNAL_LAG_MILLIS;
+            unsignalledDownAt = null;
+            if (condition.getUp() && !counted) {
+                countDown(false, now);
+            }
+        } else {
+            condition.setFatal(false);
+        }
+        setUp(up, now);
+    }
+
+    /** Returns whether that is news. */
+    boolean signalFatal() {
+        if (condition.getFatal() || !condition.getPresent()) {
+            return false;
+        }
+        condition.setFatal(true);
+        lose(ExposureKind.DEVICE_GONE, null, false);
+        return true;
+    }
+
+    /** A port is judged from when it is first up with a job GID, or else from the end of the boot grace. */
+    void settle(Moment now) {
+        if (!condition.getSettled()) {
+            boolean ready = condition.getUp() && jobGid != null;
+            condition.setSettled(ready || now.reached(0, settings.bootGrace));
+        }
+    }
+
+    private void setUp(boolean up, Moment now) {
+        if (up && !condition.getUp()) {
+            condition.setFatal(false);
+        }
+        condition.setUp(up);
+        if (up) {
+            condition.setDownSince(null);
+        } else if (condition.getDownSince() == null) {
+            condition.setDownSince(now.millis());
+        }
+    }
+
+    private void countDown(boolean late, Moment now) {
+        lose(ExposureKind.PORT_DOWN, null, late);
+        if (condition.getSettled()) {
+            List<Long> downs = new ArrayList<>(condition.getDowns());
+            downs.add(now.millis());
+            condition.setDowns(List.copyOf(downs.subList(Math.max(0, downs.size() - settings.flaps), downs.size())));
+        }
+    }
+
+    private void readTable(GidTable next, boolean late, Moment now) {
+        List<Slot> before = condition.getTable();
+        if (before != null && next.equals(table)) {
+            return;
+        }
+        List<Slot> after = Slots.of(next);
+        List<GidEntry> left = table.entries().stream()
+                .filter(entry -> next.at(entry.index()).filter(entry::sameGid).isEmpty())
+                .toList();
+        left.forEach(entry -> lose(ExposureKind.GID_LEFT, entry.index(), late));
+        if (before != null && (!left.isEmpty() || after.size() != before.size())) {
+            events.gidChange(GidChange.newBuilder()
+                    .setPort(name())
+                    .setBefore(before)
+                    .setAfter(after)
+                    .setCauses(causes.leadingTo(now.millis()))
+                    .build());
+        }
+        table = next;
+        condition.setTable(after);
+    }
+
+    private void findJobGid(Moment now) {
+        if (!isWatched()) {
+            known.setBaseline(null);
+            jobGid = null;
+            return;
+        }
+        Candidates candidates = candidates();
+        if (condition.getUp()) {
+            JobGid.learn(known, candidates, configured, now.millis() < settings.bootGrace.toMillis());
+        }
+        settle(now);
+        jobGid = JobGid.find(known, candidates, settings.lostAfter, now);
+    }
+
+    private void lose(ExposureKind kind, @Nullable Integer index, boolean late) {
+        if (role() != Role.UNUSED) {
+            losses.accept(new Loss(this, kind, slots(), index, late));
+        }
+    }
+
+    /** The baseline that {@code accept} would give it. A port that is down or has no job GID is no longer in use. */
+    Optional<Baseline> presentLayout() {
+        Candidates candidates = candidates();
+        BaselineSource source = configured.gidIndex != null ? BaselineSource.CONFIGURED : BaselineSource.ACCEPTED;
+        return Optional.ofNullable(jobGid)
+                .or(candidates::first)
+                .filter(entry -> isWatched() && condition.getUp())
+                .map(entry -> candidates.baselineAt(entry, source));
+    }
+
+    private Candidates candidates() {
+        return new Candidates(table, condition.getIfindex(), configured.subnet());
+    }
+
+    Role role() {
+        if (!isWatched()) {
+            return Role.UNUSED;
+        }
+        if (configured.role != null) {
+            return configured.role;
+        }
+        return known.getCarriedJobs() ? Role.COMPUTE : known.getBaseline() != null ? Role.OTHER : Role.UNUSED;
+    }
+
+    boolean isWatched() {
+        return known.getEligible() && configured.role != Role.UNUSED;
+    }
+
+    /** Whether {@link #table} is how the port is now. */
+    boolean isReadable() {
+        return condition.getTable() != null && unreadableSince == null;
+    }
+
+    Port describe() {
+        Baseline baseline = known.getBaseline();
+        return Port.newBuilder()
+                .setName(name())
+                .setRole(role())
+                .setUp(condition.getUp())
+                .setIndex(jobGid == null ? null : jobGid.index())
+                .setBaselineIndex(baseline == null ? null : baseline.getIndex())
+                .setBaselineSource(baseline == null ? null : baseline.getSource())
+                .setTable(Slots.lowest(SLOTS_SHOWN, slots()))
+                .build();
+    }
+
+    /** The device, and the port's number where that says anything. */
+    String label() {
+        return name().getDevice() + (name().getNumber() == 1 ? "" : ":" + name().getNumber());
+    }
+
+    PortName name() {
+        return known.getName();
+    }
+
+    KnownPort known() {
+        return known;
+    }
+
+    PortCondition condition() {
+        return condition;
+    }
+
+    PortSettings configured() {
+        return configured;
+    }
+
+    Causes causes() {
+        return causes;
+    }
+
+    GidTable table() {
+        return table;
+    }
+
+    List<Slot> slots() {
+        return Objects.requireNonNullElse(condition.getTable(), List.of());
+    }
+
+    @Nullable
+    GidEntry jobGid() {
+        return jobGid;
+    }
+}

@@ -1,0 +1,80 @@
+package io.gidwatch.watcher.node;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import io.gidwatch.schemas.PortName;
+import java.nio.file.FileSystems;
+import java.nio.file.Path;
+import java.nio.file.PathMatcher;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.regex.PatternSyntaxException;
+
+/** The {@code watcher:} section of the configuration. docs/faults.md describes each key. */
+public final class WatcherSettings {
+    public Duration snapshotPeriod = Duration.ofSeconds(30);
+    public Duration rescanPeriod = Duration.ofSeconds(30);
+    public Duration lostAfter = Duration.ofSeconds(5);
+    public Duration linkDownAfter = Duration.ofSeconds(10);
+    public int flaps = 3;
+    public Duration flapWindow = Duration.ofMinutes(10);
+    public Duration bootGrace = Duration.ofMinutes(2);
+    public int spoolMegabytes = 64;
+
+    /** By device name or glob, with or without a port number: {@code mlx5_0}, {@code mlx5_*}, {@code mlx4_0:2}. */
+    public Map<String, PortSettings> ports = new LinkedHashMap<>();
+
+    public void validate() {
+        checkRange("snapshot_period", snapshotPeriod, 100, "100ms");
+        checkRange("rescan_period", rescanPeriod, 100, "100ms");
+        checkRange("lost_after", lostAfter, 1, "1ms");
+        checkRange("link_down_after", linkDownAfter, 1, "1ms");
+        checkRange("flap_window", flapWindow, 1000, "1s");
+        checkRange("boot_grace", bootGrace, 0, "0s");
+        checkArgument(flaps >= 2 && flaps <= 1000, "watcher.flaps must be from 2 to 1000");
+        checkArgument(spoolMegabytes >= 1, "watcher.spool_megabytes must be 1 or more");
+        ports.forEach((pattern, port) -> {
+            String key = "watcher.ports." + pattern;
+            checkArgument(port != null, "%s is empty: give it a role, a gid_index or an address", key);
+            try {
+                glob(pattern);
+            } catch (PatternSyntaxException e) {
+                throw new IllegalArgumentException(key + " is not a device name or glob: " + e.getDescription(), e);
+            }
+            port.validate(key);
+        });
+    }
+
+    /** Each value comes from the first entry that gives it: those that name the port outright, then the globs. */
+    PortSettings forPort(PortName port) {
+        return ports.entrySet().stream()
+                .filter(entry -> matches(entry.getKey(), port))
+                .sorted(Comparator.comparing((Map.Entry<String, PortSettings> entry) ->
+                                !entry.getKey().equals(numbered(port)))
+                        .thenComparing(entry -> !entry.getKey().equals(port.getDevice())))
+                .map(Map.Entry::getValue)
+                .reduce(new PortSettings(), PortSettings::orElse);
+    }
+
+    static boolean matches(String pattern, PortName port) {
+        return glob(pattern).matches(Path.of(pattern.contains(":") ? numbered(port) : port.getDevice()));
+    }
+
+    private static String numbered(PortName port) {
+        return port.getDevice() + ":" + port.getNumber();
+    }
+
+    private static PathMatcher glob(String pattern) {
+        return FileSystems.getDefault().getPathMatcher("glob:" + pattern);
+    }
+
+    private static void checkRange(String key, Duration value, long leastMillis, String least) {
+        checkArgument(
+                value.compareTo(Duration.ofMillis(leastMillis)) >= 0 && value.compareTo(Duration.ofHours(1)) <= 0,
+                "watcher.%s must be from %s to 1h",
+                key,
+                least);
+    }
+}
