@@ -106,7 +106,7 @@ final class Binding {
                         Integer.class, "a whole number, of at most " + Integer.MAX_VALUE,
                         Long.class, "a whole number",
                         Double.class, "a number",
-                        String.class, "text, in quotes if it holds a colon or starts with a bracket")
+                        String.class, "text, in quotes if it is empty, holds a colon or starts with a bracket")
                 .getOrDefault(boxed, "a section, with a 'key: value' on each line");
     }
 

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLFactory;
 import com.fasterxml.jackson.dataformat.yaml.YAMLParser;
+import com.google.common.base.CharMatcher;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -23,6 +24,10 @@ import org.yaml.snakeyaml.error.MarkedYAMLException;
 final class YamlDocument {
     private static final int DEEPEST = 32;
     private static final YAMLFactory YAML = new YAMLFactory().enable(YAMLParser.Feature.EMPTY_STRING_AS_NULL);
+
+    private static final CharMatcher ODD_SPACE = CharMatcher.anyOf("\u00A0\u202F\u200B\u3000");
+    private static final String RETYPE =
+            "this holds a no-break or invisible space, as text copied from a web page can. Type it again.";
 
     private final String file;
     private final Map<String, Integer> lines = new HashMap<>();
@@ -83,7 +88,7 @@ final class YamlDocument {
             case START_OBJECT -> readSection(parser, key, depth);
             case START_ARRAY -> readList(parser, key, depth);
             case VALUE_NULL -> throw error(key, subject + " is null. Give it a value, or remove it for the default.");
-            default -> TextNode.valueOf(parser.getText());
+            default -> TextNode.valueOf(text(parser));
         };
     }
 
@@ -91,7 +96,7 @@ final class YamlDocument {
         ObjectNode entries = JsonNodeFactory.instance.objectNode();
         Map<String, Integer> seen = new HashMap<>();
         while (parser.nextToken() == JsonToken.FIELD_NAME) {
-            String name = parser.currentName();
+            String name = text(parser);
             String key = child(section, name);
             Integer first = seen.putIfAbsent(Binding.word(name), line(parser));
             if (first != null) {
@@ -112,6 +117,13 @@ final class YamlDocument {
         return items;
     }
 
+    private String text(YAMLParser parser) throws IOException {
+        if (ODD_SPACE.matchesAnyOf(parser.getText())) {
+            throw error(line(parser), RETYPE);
+        }
+        return parser.getText();
+    }
+
     private static boolean isBlank(YAMLParser parser) throws IOException {
         return parser.currentToken() == JsonToken.VALUE_NULL && parser.getText().isEmpty();
     }
@@ -127,12 +139,18 @@ final class YamlDocument {
         // A missing colon or closing quote is noticed only later, so the line to mend is where the token began.
         boolean unfinished = String.valueOf(syntax.getContext()).startsWith("while scanning a");
         int line = (unfinished ? syntax.getContextMark() : syntax.getProblemMark()).getLine();
-        boolean tab = text.lines().skip(line).limit(1).anyMatch(row -> row.contains("\t"));
-        return error(
-                line + 1,
-                tab
-                        ? "YAML allows no tab here. Use spaces."
-                        : "this is not valid YAML. Check the indentation, the space after each key's colon, and"
-                                + " that quotes and brackets are closed.");
+        return error(line + 1, advice(text.lines().skip(line).findFirst().orElse("")));
+    }
+
+    private static String advice(String line) {
+        if (line.contains("\t")) {
+            return "YAML allows no tab here. Use spaces.";
+        } else if (ODD_SPACE.matchesAnyOf(line)) {
+            return RETYPE;
+        } else if (line.startsWith("```")) {
+            return "this is a Markdown fence, not YAML. Remove the line.";
+        }
+        return "this is not valid YAML. Check the indentation, the space after each key's colon, and that quotes and"
+                + " brackets are closed.";
     }
 }
