@@ -151,6 +151,19 @@ public final class NodeWatch {
                 : new Acceptance(false, result.text() + " This holds only until the watcher restarts: " + saveFailure);
     }
 
+    /** Reads the node and sends a snapshot, changed or not, for when the last one did not reach Kafka. */
+    public void snapshotNow() {
+        if (running) {
+            nextSnapshot = 0;
+            review(false);
+        }
+    }
+
+    /** Records that events were lost on their way to Kafka. */
+    public void eventsDropped(String text) {
+        events.notice(NoticeKind.EVENTS_DROPPED, text, null);
+    }
+
     /** Sends a last snapshot. The node is not read again, since at shutdown its network may already be going. */
     public void stop() {
         if (running) {
