@@ -3,6 +3,7 @@ package io.gidwatch.watcher;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -11,7 +12,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** Keeps a data folder to one watcher. The kernel lets go of the lock when the process ends, however it ends. */
-final class FolderLock implements AutoCloseable {
+final class FolderLock implements Closeable {
     /** Closing any descriptor of a file drops the process's lock on it, so a second try here must not open it. */
     private static final Set<Path> HELD = ConcurrentHashMap.newKeySet();
 

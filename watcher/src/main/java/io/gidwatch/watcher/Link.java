@@ -46,6 +46,10 @@ final class Link implements AutoCloseable {
         this.node = node;
     }
 
+    String node() {
+        return node;
+    }
+
     /** Returns once Kafka has answered for the topic. A slow handshake goes on between calls that time out. */
     void connect() {
         try {

@@ -7,6 +7,7 @@ import io.gidwatch.schemas.NodeEvent;
 import io.gidwatch.schemas.kafka.Codec;
 import io.gidwatch.watcher.spool.Backlog;
 import io.gidwatch.watcher.spool.Entry;
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -28,7 +29,7 @@ import org.slf4j.LoggerFactory;
  * snapshot, then one batch of the backlog. A snapshot gets one try, and only while it is fresh. At the start and after
  * any failure the backlog waits behind a new snapshot, which is asked for once Kafka answers.
  */
-final class Sender implements Outlet {
+final class Sender implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Sender.class);
     private static final Duration FRESH = Duration.ofSeconds(2);
     private static final Duration PAUSE_AFTER_REFUSAL = Duration.ofSeconds(5);
@@ -54,9 +55,9 @@ final class Sender implements Outlet {
     private boolean snapshotDue = true;
     private boolean snapshotTooLarge;
 
-    Sender(String node, Link link, Path spool, Runnable askForSnapshot, Consumer<Throwable> onFailure)
+    Sender(Link link, Path spool, long spoolBytes, Runnable askForSnapshot, Consumer<Throwable> onFailure)
             throws IOException {
-        this.node = node;
+        this.node = link.node();
         this.link = link;
         this.askForSnapshot = askForSnapshot;
         ThreadFactory threads = new ThreadFactoryBuilder()
@@ -64,13 +65,13 @@ final class Sender implements Outlet {
                 .setDaemon(true)
                 .setUncaughtExceptionHandler((unused, failure) -> onFailure.accept(failure))
                 .build();
-        backlog = new Backlog(spool, threads, work::release);
+        backlog = new Backlog(spool, spoolBytes, threads, work::release);
         thread = threads.newThread(this::run);
         thread.start();
     }
 
-    @Override
-    public void publish(NodeEvent event) {
+    /** Numbers an event and takes it on its way. */
+    void publish(NodeEvent event) {
         if (event.getKind() == EventKind.SNAPSHOT) {
             snapshot.set(new Waiting(encode(event, backlog.latest()), System.nanoTime()));
             work.release();
@@ -83,8 +84,8 @@ final class Sender implements Outlet {
         return Codec.encode(NodeEvent.newBuilder(event).setSequence(sequence).build());
     }
 
-    @Override
-    public long dropped() {
+    /** How many events have been lost since the start. */
+    long dropped() {
         return backlog.dropped() + refused.get();
     }
 

@@ -23,14 +23,14 @@ class SignalQueueTest {
     }
 
     @Test
-    void aBurstWakesTheWorkerOnceAndAsksForOneLookAfterItsCauses() {
-        assertThat(queue.add(cause(1))).isTrue();
-        assertThat(queue.add(new Signal.PortsChanged())).isFalse();
-        assertThat(queue.add(cause(2))).isFalse();
-        assertThat(queue.add(new Signal.PortsChanged())).isFalse();
+    void aBurstAsksForOneLookAfterItsCauses() {
+        queue.add(cause(1));
+        queue.add(new Signal.PortsChanged());
+        queue.add(cause(2));
+        queue.add(new Signal.PortsChanged());
 
         assertThat(queue.drain()).containsExactly(cause(1), cause(2), new Signal.PortsChanged());
-        assertThat(queue.add(new Signal.PortsChanged())).isTrue();
+        assertThat(queue.drain()).isEmpty();
     }
 
     @Test
@@ -47,8 +47,8 @@ class SignalQueueTest {
         queue.add(new Signal.DeviceFatal("p"));
 
         assertThat(queue.drain())
-                .hasSize(SignalQueue.LIMIT + 7)
+                .hasSize(SignalQueue.LIMIT + 6)
                 .containsSequence(down, up, down)
-                .contains(new Signal.Overrun(), new Signal.PortsChanged(), new Signal.DeviceFatal("p"));
+                .contains(new Signal.Overrun(), new Signal.DeviceFatal("p"));
     }
 }

@@ -52,7 +52,7 @@ public final class ConfigFile {
                 config.validate();
             } catch (IllegalArgumentException e) {
                 String problem = String.valueOf(e.getMessage());
-                throw document.error(problem.split("[ :]", 2)[0], problem);
+                throw document.error(problem.split(":? ", 2)[0], problem);
             }
         }
         return settings;

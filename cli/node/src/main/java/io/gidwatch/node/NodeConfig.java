@@ -3,6 +3,7 @@ package io.gidwatch.node;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import io.gidwatch.schemas.hosts.HostList;
+import io.gidwatch.watcher.node.WatcherSettings;
 import java.util.List;
 import java.util.Map;
 
@@ -20,10 +21,13 @@ public class NodeConfig {
     /** Passed to the Kafka clients. */
     public Map<String, String> kafka = Map.of();
 
+    public WatcherSettings watcher = new WatcherSettings();
+
     /** Throws {@link IllegalArgumentException} with a message that starts with the key at fault. */
     public void validate() {
         checkArgument(cluster.matches("[A-Za-z0-9_-]{1,100}"), "cluster must be 1 to 100 letters, digits, '-' or '_'");
         checkArgument(
                 HostList.isOneHost(node), "node must be the name of one host, such as gpu017, and not '%s'", node);
+        watcher.validate();
     }
 }

@@ -7,6 +7,7 @@ import java.lang.invoke.MethodType;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * Lets a long-running command end by returning, so that Ctrl-C and SIGTERM close its services in order and give status
@@ -21,6 +22,7 @@ import java.util.concurrent.CompletionException;
  */
 public final class Shutdown {
     private final CompletableFuture<Boolean> wanted = new CompletableFuture<>();
+    private final AtomicBoolean signalled = new AtomicBoolean();
 
     private Shutdown() {}
 
@@ -46,9 +48,10 @@ public final class Shutdown {
     }
 
     void signalled() {
-        if (!wanted.complete(true)) {
+        if (signalled.getAndSet(true)) {
             Runtime.getRuntime().halt(1);
         }
+        request();
     }
 
     /** Ends {@link #await} as a signal would. From any thread. */

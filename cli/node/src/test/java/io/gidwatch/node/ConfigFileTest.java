@@ -97,6 +97,23 @@ class ConfigFileTest {
                         "polcy is not a known key. Allowed here: act, cluster, kafka, mode, node, policy");
     }
 
+    @Test
+    void portsAreConfiguredByNameOrGlobInTheFilesOrder() throws IOException {
+        String text = """
+                watcher:
+                  ports:
+                    mlx5_*: {role: Compute, gid_index: 3}
+                    mlx4_0:2:
+                      address: fd00::/64
+                """;
+
+        NodeConfig config = read(text, NodeConfig.class);
+
+        assertThat(config.watcher.ports.keySet()).containsExactly("mlx5_*", "mlx4_0:2");
+        assertThat(config.watcher.ports.get("mlx5_*").gidIndex).isEqualTo(3);
+        assertThat(config.watcher.ports.get("mlx4_0:2").address).isEqualTo("fd00::/64");
+    }
+
     static Stream<Arguments> mistakes() {
         return Stream.of(
                 arguments(
@@ -134,6 +151,9 @@ class ConfigFileTest {
                 arguments("policy:\n\u00A0\u00A0strict: true", 2, "no-break or invisible space"),
                 arguments("kafka:\n  sasl.mechanism: PLAIN\u00A0", 2, "no-break or invisible space"),
                 arguments("```yaml\ncluster: a\n```", 1, "Markdown fence"),
+                arguments("watcher:\n  flaps: 1", 2, "watcher.flaps must be from 2"),
+                arguments("watcher:\n ports:\n  mlx4_0:2:\n   gid_index: -1", 4, "gid_index must be from 0"),
+                arguments("watcher:\n ports:\n  mlx5_0:\n   gid_index: ''", 4, "gid_index must be a whole number"),
                 arguments("cluster=a", 1, "the file must be a section"),
                 arguments("a: " + "[".repeat(100), 1, "nested more than 32 deep"),
                 arguments("\ncluster: eu.prod", 2, "cluster must be 1 to 100 letters"),

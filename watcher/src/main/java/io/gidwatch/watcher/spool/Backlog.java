@@ -20,7 +20,6 @@ import org.slf4j.LoggerFactory;
  */
 public final class Backlog implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Backlog.class);
-    private static final long DISK_LIMIT = 64 << 20;
     private static final int MEMORY_LIMIT = 4 << 20;
     private static final int BATCH_FROM_MEMORY = 100;
     private static final Duration RETRY = Duration.ofSeconds(5);
@@ -42,10 +41,10 @@ public final class Backlog implements AutoCloseable {
     private boolean closed;
 
     /** Opens the spool in a folder. {@code onOffer} is called whenever {@link #offered} has something new. */
-    public Backlog(Path folder, ThreadFactory threads, Runnable onOffer) throws IOException {
+    public Backlog(Path folder, long diskLimit, ThreadFactory threads, Runnable onOffer) throws IOException {
         this.folder = folder;
         this.onOffer = onOffer;
-        spool = new Spool(folder, DISK_LIMIT);
+        spool = new Spool(folder, diskLimit);
         latest = spool.latest();
         delivered = spool.delivered();
         thread = threads.newThread(this::run);

@@ -29,7 +29,7 @@ import java.util.regex.Pattern;
 final class Spool {
     private static final String VERSION = "1";
     private static final Pattern FILE = Pattern.compile("(?:(\\d{18})|delivered)\\.v(\\d+)");
-    private static final int SEGMENTS = 256;
+    private static final int LARGEST_SEGMENT = 256 << 10;
     private static final int BLOCK = 4096;
     private static final int LARGEST_FILE = 8 << 20;
 
@@ -73,7 +73,7 @@ final class Spool {
 
     /** Puts the entries after {@link #latest} on disk, with one fsync for each segment. After a failure, some may be. */
     void append(List<Entry> entries) throws IOException {
-        long segmentSize = Math.max(BLOCK, limit / SEGMENTS);
+        long segmentSize = Math.min(limit / 16, LARGEST_SEGMENT);
         List<Entry> run = new ArrayList<>();
         long size = 0;
         for (Entry entry : Iterables.filter(entries, entry -> entry.sequence() > latest())) {

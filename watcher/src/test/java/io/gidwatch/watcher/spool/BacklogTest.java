@@ -25,7 +25,7 @@ class BacklogTest {
     }
 
     private Backlog open() throws IOException {
-        return new Backlog(folder(), Thread::new, () -> {});
+        return new Backlog(folder(), 64 << 20, Thread::new, () -> {});
     }
 
     private static void add(Backlog backlog, int count) {

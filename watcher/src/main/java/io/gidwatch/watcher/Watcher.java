@@ -1,0 +1,128 @@
+package io.gidwatch.watcher;
+
+import com.google.common.io.Closer;
+import io.gidwatch.schemas.EventKind;
+import io.gidwatch.schemas.NodeEvent;
+import io.gidwatch.schemas.kafka.Kafka;
+import io.gidwatch.watcher.kernel.Kernel;
+import io.gidwatch.watcher.node.AcceptRequests;
+import io.gidwatch.watcher.node.FileStore;
+import io.gidwatch.watcher.node.MemoryStore;
+import io.gidwatch.watcher.node.NodeWatch;
+import io.gidwatch.watcher.node.Store;
+import io.gidwatch.watcher.node.WatcherSettings;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.time.InstantSource;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One node's watcher, running. It has threads of its own, so several can share a process. It owns the kernel that it
+ * is given, and closes it also when the start fails.
+ *
+ * <p>After an unexpected exception it logs it, sends no more snapshots and calls {@code onFailure}, on one of its own
+ * threads. The owner should then close it, from another.
+ */
+public final class Watcher implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Watcher.class);
+
+    private final Closer parts = Closer.create();
+    private final AtomicBoolean closed = new AtomicBoolean();
+    private final Consumer<Throwable> failed;
+    private final Driver driver;
+
+    private Watcher(String node, Kernel kernel, Consumer<Throwable> onFailure) {
+        failed = failure -> {
+            LOG.error("{}: the watcher failed, and no longer reports on this node", node, failure);
+            onFailure.accept(failure);
+        };
+        driver = new Driver(kernel, failed);
+    }
+
+    /**
+     * Starts a watcher that sends to Kafka. It returns once the node has been read, and does not wait for Kafka.
+     *
+     * @param data where it keeps its baselines and its spool
+     * @throws IOException if another watcher has that folder, or what is in it cannot be used
+     */
+    public static Watcher start(
+            Kafka kafka, String node, WatcherSettings settings, Kernel kernel, Path data, Consumer<Throwable> onFailure)
+            throws IOException {
+        Watcher watcher = new Watcher(node, kernel, onFailure);
+        try {
+            watcher.parts.register(new FolderLock(data));
+            Sender sender = watcher.parts.register(new Sender(
+                    new Link(kafka, node),
+                    data.resolve("spool"),
+                    (long) settings.spoolMegabytes << 20,
+                    watcher.driver::askForSnapshot,
+                    watcher.failed));
+            Store store = new FileStore(data);
+            Consumer<NodeEvent> outlet = new Journal().andThen(sender::publish);
+            watcher.driver.start(
+                    () -> new NodeWatch(kafka.cluster(), node, settings, kernel, store, InstantSource.system(), outlet),
+                    new Chores(node, new AcceptRequests(data), sender::dropped));
+            return watcher;
+        } catch (UncheckedIOException e) {
+            watcher.close();
+            throw new IOException(e.getMessage(), e);
+        } catch (IOException | RuntimeException e) {
+            watcher.close();
+            throw e;
+        }
+    }
+
+    /**
+     * Starts a watcher that hands its events, numbered from 1, to {@code events} on its worker thread. It writes no
+     * file and takes no lock, so it can run beside the node's real watcher.
+     *
+     * @param data the real watcher's folder, from which it takes the baselines if it can
+     */
+    public static Watcher preview(
+            String cluster,
+            String node,
+            WatcherSettings settings,
+            Kernel kernel,
+            Path data,
+            Consumer<NodeEvent> events,
+            Consumer<Throwable> onFailure) {
+        Store store = new MemoryStore();
+        try {
+            new FileStore(data).load().ifPresent(store::save);
+        } catch (UncheckedIOException e) {
+            LOG.warn("{}: cannot read the baselines in {}, so they are learned from the present tables", node, data);
+        }
+        AtomicLong latest = new AtomicLong();
+        Consumer<NodeEvent> outlet = new Journal().andThen(event -> {
+            long sequence = event.getKind() == EventKind.SNAPSHOT ? latest.get() : latest.incrementAndGet();
+            events.accept(NodeEvent.newBuilder(event).setSequence(sequence).build());
+        });
+        Watcher watcher = new Watcher(node, kernel, onFailure);
+        try {
+            watcher.driver.start(
+                    () -> new NodeWatch(cluster, node, settings, kernel, store, InstantSource.system(), outlet), null);
+            return watcher;
+        } catch (RuntimeException e) {
+            watcher.close();
+            throw e;
+        }
+    }
+
+    /** Sends a last snapshot, and gives Kafka a few seconds to take it and the backlog. The rest stays spooled. */
+    @Override
+    public void close() {
+        if (closed.compareAndSet(false, true)) {
+            driver.stop();
+            try {
+                parts.close();
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+    }
+}
