@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
-import java.util.stream.Collectors;
 
 /**
  * The columns of one squeue or sinfo query. Slurm prints names, comments and reasons as users typed them, newlines and
@@ -25,6 +24,8 @@ final class Columns {
     private final List<String> names;
     private final String mark =
             "~" + UUID.randomUUID().toString().replace("-", "").substring(16);
+    private final String betweenFields = mark + "f";
+    private final String afterRow = mark + "r";
 
     Columns(List<String> names) {
         this.names = names;
@@ -32,25 +33,24 @@ final class Columns {
 
     /** The option that asks for the columns, each at its full width. */
     String option() {
-        return names.stream().map(name -> name + ":" + mark).collect(Collectors.joining(",", "--Format=", ""));
+        return "--Format=" + String.join(":" + betweenFields + ",", names) + ":" + afterRow;
     }
 
     /** Refuses output that is cut short or has anything between its rows, since a missing job would count as gone. */
     List<Row> parse(String output) throws SchedulerException {
-        List<Row> rows = new ArrayList<>();
-        // With a newline put in front, every row starts with one, and one is left over at the end.
-        List<String> fields = Splitter.on(mark).splitToList("\n" + output);
-        int last = fields.size() - 1;
-        if (last % names.size() != 0 || !fields.get(last).equals("\n")) {
+        List<String> lines = Splitter.on(afterRow + "\n").splitToList(output);
+        if (!lines.get(lines.size() - 1).isEmpty()) {
             throw unreadable();
         }
-        for (int first = 0; first < last; first += names.size()) {
-            if (fields.get(first).lastIndexOf('\n') != 0) {
+        List<Row> rows = new ArrayList<>();
+        for (String line : lines.subList(0, lines.size() - 1)) {
+            List<String> fields = Splitter.on(betweenFields).splitToList(line);
+            if (fields.size() != names.size() || fields.get(0).contains("\n")) {
                 throw unreadable();
             }
             Map<String, String> row = new HashMap<>();
             for (int column = 0; column < names.size(); column++) {
-                row.put(names.get(column), fields.get(first + column).substring(column == 0 ? 1 : 0));
+                row.put(names.get(column), fields.get(column));
             }
             rows.add(new Row(row));
         }
