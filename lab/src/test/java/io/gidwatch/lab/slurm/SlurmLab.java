@@ -1,0 +1,171 @@
+package io.gidwatch.lab.slurm;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.gidwatch.hooks.slurm.SlurmSettings;
+import io.gidwatch.lab.kernel.Guest;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.awaitility.core.ConditionFactory;
+
+/** A running {@code lab/slurm}, as its users and its administrator reach it. It ends with the JVM. */
+final class SlurmLab implements AutoCloseable {
+    static final String FOR_EVER = "--wrap=exec sleep infinity";
+
+    private static final Path SCRIPT = Guest.ROOT.resolve("lab/slurm");
+
+    private final Path folder;
+    private final Process namespaces;
+
+    private SlurmLab(Path folder, String... options) throws IOException {
+        this.folder = folder;
+        namespaces = new ProcessBuilder(line(List.of(SCRIPT.toString(), "run", folder.toString()), options))
+                .redirectError(folder.resolve("errors").toFile())
+                .start();
+        if (!"ready".equals(namespaces.inputReader(UTF_8).readLine())) {
+            throw new AssertionError("Slurm did not start: " + Files.readString(folder.resolve("errors")));
+        }
+    }
+
+    static SlurmLab start(Path folder) throws IOException {
+        return new SlurmLab(folder);
+    }
+
+    /** Starts without n1, which {@link #bootGuest} then adds. */
+    static SlurmLab startForGuest(Path folder) throws IOException {
+        return new SlurmLab(folder, "guest");
+    }
+
+    Guest bootGuest() throws IOException {
+        Guest guest = Guest.boot(Guest.Linux.V6_1, folder, new Guest.Tap(namespaces.pid(), "tap0"));
+        guest.run("'%s' join .".formatted(SCRIPT));
+        return guest;
+    }
+
+    /** Waits for less than the two minutes for which Slurm holds a requeued job back, unless that is skipped. */
+    static ConditionFactory eventually() {
+        return await().atMost(Duration.ofSeconds(90)).pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(200));
+    }
+
+    Path folder() {
+        return folder;
+    }
+
+    SlurmSettings settings() {
+        SlurmSettings settings = new SlurmSettings();
+        settings.bin = folder.resolve("bin").toString();
+        return settings;
+    }
+
+    /** What to put before a command that is to share the cluster's network and nothing else. */
+    List<String> inItsNetwork() {
+        return List.of("nsenter", "--net", "--target=" + namespaces.pid());
+    }
+
+    /** Starts a command beside the controller. It ends with the cluster at the latest. */
+    Process begin(String... command) {
+        try {
+            ProcessBuilder builder = new ProcessBuilder(
+                            line(List.of(folder.resolve("bin/inside").toString()), command))
+                    .redirectErrorStream(true);
+            builder.environment().put("SLURM_TIME_FORMAT", "%s");
+            return builder.start();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Runs a command that must succeed beside the controller, and returns its output. */
+    String run(String... command) {
+        Process process = begin(command);
+        try {
+            String output = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
+            assertThat(process.onExit().join().exitValue())
+                    .as("the status of %s, which printed: %s", List.of(command), output)
+                    .isZero();
+            return output;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Submits a batch job and returns its id. */
+    String submit(String... options) {
+        return run(line(List.of("sbatch", "--parsable"), options).toArray(String[]::new));
+    }
+
+    /** Submits a batch job and waits until all of it runs. */
+    String running(String... options) {
+        String id = submit(options);
+        awaitJob(id, "RUNNING", 0);
+        return id;
+    }
+
+    /** One of squeue's fields, with a line for each task or component. */
+    String job(String id, String field) {
+        return run("squeue", "--noheader", "--all", "--states=all", "--jobs=" + id, "--Format=" + field + ":");
+    }
+
+    /** Waits until every task or component stands so. */
+    void awaitJob(String id, String state, int restarts) {
+        eventually().untilAsserted(() -> assertJob(id, state, restarts));
+    }
+
+    void assertJob(String id, String state, int restarts) {
+        assertThat(job(id, "State: ,RestartCnt").lines()).as("job " + id).containsOnly(state + " " + restarts);
+    }
+
+    /** One of sinfo's fields. */
+    String node(String name, String field) {
+        return run("sinfo", "--noheader", "--partition=main", "--nodes=" + name, "--Format=" + field + ":");
+    }
+
+    boolean isDrained(String name) {
+        return node(name, "StateComplete").contains("drain");
+    }
+
+    void drain(String name, String reason) {
+        run("scontrol", "update", "NodeName=" + name, "State=DRAIN", "Reason=" + reason);
+    }
+
+    /** The controller's log, which has a line for every change that it makes. */
+    List<String> log() throws IOException {
+        return Files.readAllLines(folder.resolve("log/controller"));
+    }
+
+    void signalController(String signal) {
+        run("bash", "-c", "kill -" + signal + " $(</run/slurmctld.pid)");
+    }
+
+    /** Cancels every job and returns every node to service. */
+    void clear() {
+        run("scancel", "--user=root");
+        eventually().until(() -> run("squeue", "--noheader", "--all").isEmpty());
+        for (String name : List.of("n1", "n2", "n3", "n4")) {
+            if (!node(name, "StateComplete").equals("idle")) {
+                begin("scontrol", "update", "NodeName=" + name, "State=RESUME")
+                        .onExit()
+                        .join();
+                eventually().until(() -> node(name, "StateComplete"), "idle"::equals);
+            }
+        }
+    }
+
+    private static List<String> line(List<String> head, String... tail) {
+        return Stream.concat(head.stream(), Stream.of(tail)).toList();
+    }
+
+    @Override
+    public void close() throws IOException {
+        namespaces.getOutputStream().close();
+        namespaces.onExit().orTimeout(1, TimeUnit.MINUTES).join();
+    }
+}
