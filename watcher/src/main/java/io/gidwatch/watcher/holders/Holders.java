@@ -1,0 +1,172 @@
+package io.gidwatch.watcher.holders;
+
+import com.google.common.base.Suppliers;
+import com.google.common.collect.SetMultimap;
+import io.gidwatch.watcher.kernel.Census;
+import io.gidwatch.watcher.kernel.Census.Holding;
+import io.gidwatch.watcher.netlink.RdmaNetlink;
+import io.gidwatch.watcher.netlink.RdmaNetlink.QueuePair;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+
+/**
+ * Takes the census. The kernel lists each queue pair and context under the thread that made it, and threads end before
+ * their processes do. So a queue pair without a thread goes to the owner of its context, and a context without one is
+ * looked for among the open files of all processes. What still has no owner makes the census incomplete.
+ */
+public final class Holders {
+    private final Proc proc;
+    private final Profiles profiles;
+    private final long self;
+
+    public Holders() {
+        this(new Proc(Path.of("/proc")), ProcessHandle.current().pid());
+    }
+
+    Holders(Proc proc, long self) {
+        this.proc = proc;
+        this.profiles = new Profiles(proc);
+        this.self = self;
+    }
+
+    public Census census(Collection<? extends Resources> devices) {
+        Supplier<SetMultimap<String, Integer>> deviceUsers = Suppliers.memoize(proc::deviceUsers);
+        List<Holding> holdings = new ArrayList<>();
+        boolean complete = true;
+        for (Resources device : devices) {
+            Look look = new Look(device);
+            complete &= look.findContexts(deviceUsers);
+            complete &= look.findQueuePairs();
+            holdings.addAll(look.holdings());
+        }
+        return new Census(List.copyOf(holdings), complete);
+    }
+
+    public List<String> blindSpots() {
+        List<String> spots = new ArrayList<>();
+        if (!proc.showsEveryProcess()) {
+            spots.add("Not every process is visible, so holders may be unknown. "
+                    + "Run the watcher as root in the host's PID namespace.");
+        } else if (!proc.mayInspectEveryProcess()) {
+            spots.add("Other users' GID settings and Slurm restart counts cannot be read. "
+                    + "Run the watcher as root, or with CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH.");
+        }
+        if (profiles.isStuck()) {
+            spots.add("Reading a process's environment or configuration file hangs, so new holders' settings may be "
+                    + "unknown. Look for a stuck process or file server.");
+        }
+        return spots;
+    }
+
+    /** One look at one device. Each step says whether it found every owner. */
+    private final class Look {
+        private final Resources device;
+        private final Map<Integer, Optional<Proc.Stat>> byThread = new HashMap<>();
+        private final Map<Integer, Proc.Stat> byContext = new HashMap<>();
+        private final Map<Proc.Stat, List<QueuePair>> held = new TreeMap<>(Comparator.comparingInt(Proc.Stat::pid));
+
+        Look(Resources device) {
+            this.device = device;
+        }
+
+        boolean findContexts(Supplier<SetMultimap<String, Integer>> deviceUsers) {
+            boolean allOwned = true;
+            try {
+                for (RdmaNetlink.Context context : device.contexts()) {
+                    Optional<Proc.Stat> owner = process(context.thread());
+                    owner.ifPresent(process -> byContext.put(context.number(), process));
+                    allOwned &= owner.isPresent();
+                }
+            } catch (IOException olderKernel) {
+                allOwned = false;
+            }
+            byContext.values().forEach(this::heldBy);
+            if (allOwned) {
+                return true;
+            }
+            Optional<String> file = device.file();
+            file.ifPresent(name ->
+                    deviceUsers.get().get(name).forEach(pid -> process(pid).ifPresent(this::heldBy)));
+            return file.isPresent() && proc.showsEveryProcess() && proc.mayInspectEveryProcess();
+        }
+
+        boolean findQueuePairs() {
+            try {
+                List<QueuePair> orphans = new ArrayList<>();
+                for (QueuePair pair : device.queuePairs()) {
+                    process(pair.thread()).map(this::heldBy).orElse(orphans).add(pair);
+                }
+                return orphans.isEmpty() || adopt(orphans);
+            } catch (IOException unlisted) {
+                return false;
+            }
+        }
+
+        private boolean adopt(List<QueuePair> orphans) throws IOException {
+            Map<Integer, Proc.Stat> byDomain = new HashMap<>();
+            for (RdmaNetlink.Domain domain : device.domains()) {
+                Optional.ofNullable(byContext.get(domain.context()))
+                        .ifPresent(process -> byDomain.put(domain.number(), process));
+            }
+            List<QueuePair> ownerless = new ArrayList<>();
+            for (QueuePair pair : orphans) {
+                Optional.ofNullable(byDomain.get(pair.domain()))
+                        .map(this::heldBy)
+                        .orElse(ownerless)
+                        .add(pair);
+            }
+            return ownerless.isEmpty();
+        }
+
+        List<Holding> holdings() {
+            List<Holding> holdings = new ArrayList<>();
+            held.keySet().removeIf(process -> process.pid() == self);
+            held.forEach((process, pairs) -> {
+                Profiles.Profile profile = profiles.of(process);
+                device.portIds()
+                        .forEach((port, id) -> holdings.add(new Holding(
+                                id,
+                                process.pid(),
+                                process.startTicks(),
+                                process.command(),
+                                profile.attempt(),
+                                profile.settings(),
+                                numbers(pairs, port, false),
+                                numbers(pairs, port, true))));
+            });
+            return holdings;
+        }
+
+        private List<QueuePair> heldBy(Proc.Stat process) {
+            return held.computeIfAbsent(process, unused -> new ArrayList<>());
+        }
+
+        private Optional<Proc.Stat> process(int thread) {
+            return byThread.computeIfAbsent(thread, unused -> {
+                try {
+                    return Optional.of(proc.processOf(thread));
+                } catch (IOException endedOrHidden) {
+                    return Optional.empty();
+                }
+            });
+        }
+    }
+
+    private static Set<Integer> numbers(List<QueuePair> pairs, int port, boolean failed) {
+        return pairs.stream()
+                .filter(pair -> pair.port() == port && pair.failed() == failed)
+                .map(QueuePair::number)
+                .collect(Collectors.toUnmodifiableSet());
+    }
+}

@@ -1,0 +1,22 @@
+package io.gidwatch.watcher.holders;
+
+import io.gidwatch.watcher.netlink.RdmaNetlink;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** One device, as the census needs it. */
+public interface Resources {
+    /** The ids of its ports, by number. */
+    Map<Integer, String> portIds();
+
+    /** The name of its file in /dev/infiniband. */
+    Optional<String> file();
+
+    List<RdmaNetlink.QueuePair> queuePairs() throws IOException;
+
+    List<RdmaNetlink.Domain> domains() throws IOException;
+
+    List<RdmaNetlink.Context> contexts() throws IOException;
+}

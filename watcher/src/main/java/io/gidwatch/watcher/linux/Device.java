@@ -1,0 +1,237 @@
+package io.gidwatch.watcher.linux;
+
+import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.ListMultimap;
+import io.gidwatch.roce.GidEntry;
+import io.gidwatch.roce.GidTable;
+import io.gidwatch.schemas.PortName;
+import io.gidwatch.watcher.holders.Resources;
+import io.gidwatch.watcher.kernel.PortReading;
+import io.gidwatch.watcher.libc.Libc;
+import io.gidwatch.watcher.netlink.RdmaNetlink;
+import io.gidwatch.watcher.netlink.RouteMonitor;
+import io.gidwatch.watcher.verbs.Context;
+import io.gidwatch.watcher.verbs.Verbs;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One RDMA device, from its appearance to its removal. The worker reads it; the listener only looks up and stirs. */
+final class Device implements Resources {
+    private static final long FIRST_RETRY_MILLIS = 250;
+    private static final long LONGEST_RETRY_MILLIS = 60_000;
+
+    private record Port(int number, boolean roce, boolean up, int ifindex) {}
+
+    private final int index;
+    private final String id;
+    private final Sysfs sysfs;
+    private final RouteMonitor route;
+    private final boolean virtualFunction;
+    private final QuietScan quiet = new QuietScan(Libc.uptimeMillis());
+
+    private String name;
+    private volatile List<Port> ports = List.of();
+    private volatile @Nullable Context context;
+    /** Once true, sysfs is never read for GIDs, even while the device cannot be opened. */
+    private volatile boolean queriesTables;
+
+    private volatile long nextOpen;
+    private long retryMillis = FIRST_RETRY_MILLIS;
+    private @Nullable String whyNotOpen;
+    private @Nullable String whyUnread;
+
+    Device(RdmaNetlink.Device listed, String id, Sysfs sysfs, RouteMonitor route) {
+        this.index = listed.index();
+        this.name = listed.name();
+        this.id = id;
+        this.sysfs = sysfs;
+        this.route = route;
+        virtualFunction = sysfs.isVirtualFunction(name);
+    }
+
+    String id() {
+        return id;
+    }
+
+    String portId(int number) {
+        return id + "/" + number;
+    }
+
+    void rename(String newName) {
+        name = newName;
+    }
+
+    /** Opens the device if it is closed, less and less often while that fails. Returns the new context, if any. */
+    Optional<Context> open(Verbs verbs) {
+        long now = Libc.uptimeMillis();
+        if (context != null || now < nextOpen) {
+            return Optional.empty();
+        }
+        try {
+            Context opened = verbs.open(name);
+            context = opened;
+            queriesTables = opened.queriesTables();
+            whyNotOpen = null;
+            retryMillis = FIRST_RETRY_MILLIS;
+            return Optional.of(opened);
+        } catch (IOException e) {
+            whyNotOpen = e.getMessage();
+            nextOpen = now + retryMillis;
+            retryMillis = Math.min(2 * retryMillis, LONGEST_RETRY_MILLIS);
+            return Optional.empty();
+        }
+    }
+
+    /** Its device file may just have appeared. */
+    void openSoon() {
+        nextOpen = 0;
+    }
+
+    void contextClosed() {
+        context = null;
+    }
+
+    /** Null where the table query makes waiting needless. */
+    @Nullable
+    QuietScan quiet() {
+        return queriesTables ? null : quiet;
+    }
+
+    /** The ids of the ports whose own interface is one of these. */
+    Stream<String> portsOn(Set<Integer> ifindexes) {
+        return ports.stream().filter(port -> ifindexes.contains(port.ifindex())).map(port -> portId(port.number()));
+    }
+
+    /** What cannot be read is not absent: the ports stay as last seen, without tables. */
+    List<PortReading> read() {
+        try {
+            readPorts();
+            Map<Integer, GidTable> tables = queriesTables ? query() : quiet.tables(Libc.uptimeMillis(), this::scan);
+            whyUnread = null;
+            return readings(tables);
+        } catch (IOException e) {
+            whyUnread = e.getMessage();
+            return readings(Map.of());
+        }
+    }
+
+    private List<PortReading> readings(Map<Integer, GidTable> tables) {
+        return ports.stream()
+                .map(port -> new PortReading(
+                        PortName.newBuilder()
+                                .setId(portId(port.number()))
+                                .setDevice(name)
+                                .setNumber(port.number())
+                                .build(),
+                        port.roce(),
+                        virtualFunction,
+                        port.up(),
+                        port.ifindex(),
+                        tables.get(port.number())))
+                .toList();
+    }
+
+    private void readPorts() throws IOException {
+        List<Port> found = new ArrayList<>();
+        for (RdmaNetlink.Port port : RdmaNetlink.ports(index)) {
+            found.add(new Port(port.number(), sysfs.isRoce(name, port.number()), port.active(), port.ifindex()));
+        }
+        // The kernel ends the list, without an error, at a port that the driver cannot query.
+        if (found.isEmpty() || found.size() < ports.size()) {
+            throw new IOException("its driver does not answer for every port");
+        }
+        ports = List.copyOf(found);
+    }
+
+    private Map<Integer, GidTable> query() throws IOException {
+        Context open = context;
+        if (open == null) {
+            throw new IOException(whyNotOpen == null ? "it has been closed" : whyNotOpen);
+        }
+        ListMultimap<Integer, GidEntry> entries = open.tables();
+        // A new GID can only be named once its address is known.
+        route.catchUp();
+        Map<Integer, GidTable> tables = new HashMap<>();
+        for (Port port : ports) {
+            List<GidEntry> named = entries.get(port.number()).stream()
+                    .map(entry -> new GidEntry(
+                            entry.index(),
+                            entry.gid(),
+                            entry.version(),
+                            route.owner(entry.ifindex(), entry.gid()).orElse(null),
+                            entry.ifindex()))
+                    .toList();
+            tables.put(port.number(), new GidTable(named));
+        }
+        return tables;
+    }
+
+    private Map<Integer, GidTable> scan() throws IOException {
+        Map<Integer, GidTable> tables = new HashMap<>();
+        for (Port port : ports) {
+            List<GidEntry> entries = new ArrayList<>();
+            for (Sysfs.Slot slot : sysfs.slots(name, port.number(), port.roce())) {
+                int ifindex = route.indexOf(slot.netdev());
+                String netdev = route.owner(ifindex, slot.gid()).orElse(null);
+                entries.add(
+                        new GidEntry(slot.index(), slot.gid(), slot.version(), netdev, netdev == null ? 0 : ifindex));
+            }
+            tables.put(port.number(), new GidTable(entries));
+        }
+        // Stirs the device if anything has changed meanwhile, which discards this scan.
+        route.catchUp();
+        return tables;
+    }
+
+    List<String> blindSpots() {
+        List<String> spots = new ArrayList<>();
+        if (!queriesTables) {
+            spots.add(
+                    ("%s: GIDs are read from sysfs, only after %d s of quiet, because %s. Short changes go unseen, and "
+                                    + "a read that meets a change can itself move a GID. %s")
+                            .formatted(
+                                    name,
+                                    QuietScan.QUIET_MILLIS / 1000,
+                                    whyNotOpen == null ? "the kernel or libibverbs lacks the table query" : whyNotOpen,
+                                    whyNotOpen == null
+                                            ? "Use Linux 5.10 and rdma-core 32, or later."
+                                            : "Install libibverbs and its providers, and give access to /dev/infiniband."));
+        }
+        if (whyUnread != null) {
+            spots.add("%s: its GID tables cannot be read (%s).".formatted(name, whyUnread));
+        }
+        return spots;
+    }
+
+    @Override
+    public Map<Integer, String> portIds() {
+        return ports.stream().collect(ImmutableMap.toImmutableMap(Port::number, port -> portId(port.number())));
+    }
+
+    @Override
+    public Optional<String> file() {
+        return sysfs.file(name);
+    }
+
+    @Override
+    public List<RdmaNetlink.QueuePair> queuePairs() throws IOException {
+        return RdmaNetlink.queuePairs(index);
+    }
+
+    @Override
+    public List<RdmaNetlink.Domain> domains() throws IOException {
+        return RdmaNetlink.domains(index);
+    }
+
+    @Override
+    public List<RdmaNetlink.Context> contexts() throws IOException {
+        return RdmaNetlink.contexts(index);
+    }
+}

@@ -1,0 +1,141 @@
+package io.gidwatch.watcher.linux;
+
+import io.gidwatch.watcher.holders.Holders;
+import io.gidwatch.watcher.kernel.Census;
+import io.gidwatch.watcher.kernel.Kernel;
+import io.gidwatch.watcher.kernel.PortReading;
+import io.gidwatch.watcher.kernel.Signal;
+import io.gidwatch.watcher.libc.Libc;
+import io.gidwatch.watcher.netlink.RdmaNetlink;
+import io.gidwatch.watcher.verbs.Verbs;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The real kernel. RDMA netlink lists devices, ports and holders; libibverbs reads the tables and says when they
+ * change; route netlink says why. Whatever is missing on a node becomes a blind spot, and the rest goes on.
+ */
+public final class LinuxKernel implements Kernel {
+    private final Sysfs sysfs = new Sysfs(Path.of("/sys/class"));
+    private final Verbs verbs = new Verbs();
+    private final Holders holders = new Holders();
+    /** By the kernel's index, which is what tells a renamed device from a new one. */
+    private final Map<Integer, Device> devices = new ConcurrentSkipListMap<>();
+
+    private final String bootId;
+    private final Listener listener;
+    private volatile Consumer<Signal> signals = unheard -> {};
+    private @Nullable String whyUnlisted;
+    private boolean closed;
+
+    /** Needs Linux with /proc and netlink, but neither RDMA nor root. */
+    public LinuxKernel() {
+        try {
+            bootId =
+                    Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).strip();
+            listener = new Listener(devices.values(), signal -> signals.accept(signal));
+        } catch (IOException e) {
+            throw new UncheckedIOException(
+                    "The watcher needs Linux with /proc, netlink and inotify, but this failed: " + e.getMessage(), e);
+        } catch (UnsatisfiedLinkError e) {
+            throw new IllegalStateException(
+                    "JNA cannot load its native library. Name a writable folder that allows programs to run, with "
+                            + "JAVA_OPTS=-Djna.tmpdir=FOLDER. The cause: " + e.getMessage(),
+                    e);
+        }
+        ports();
+    }
+
+    @Override
+    public void listen(Consumer<Signal> listener) {
+        signals = listener;
+    }
+
+    @Override
+    public String bootId() {
+        return bootId;
+    }
+
+    @Override
+    public long uptimeMillis() {
+        return Libc.uptimeMillis();
+    }
+
+    @Override
+    public List<PortReading> ports() {
+        if (closed) {
+            throw new IllegalStateException("The kernel has been closed");
+        }
+        try {
+            // On a node without RDMA, asking would load the kernel's RDMA core.
+            update(sysfs.hasDevices() ? RdmaNetlink.devices() : List.of());
+            whyUnlisted = null;
+        } catch (IOException e) {
+            whyUnlisted = e.getMessage();
+        }
+        listener.watchDeviceFiles();
+        List<PortReading> readings = new ArrayList<>();
+        for (Device device : devices.values()) {
+            // Opened before it is read, so that any later change sends an event.
+            device.open(verbs).ifPresent(context -> listener.adopt(context, device));
+            readings.addAll(device.read());
+        }
+        return readings;
+    }
+
+    private void update(List<RdmaNetlink.Device> listed) throws IOException {
+        devices.keySet()
+                .retainAll(listed.stream().map(RdmaNetlink.Device::index).toList());
+        for (RdmaNetlink.Device one : listed) {
+            Device known = devices.get(one.index());
+            if (known != null) {
+                known.rename(one.name());
+            } else {
+                devices.put(one.index(), new Device(one, unusedId(one.name()), sysfs, listener.route()));
+                listener.wake();
+            }
+        }
+    }
+
+    /** A device's id is its place. Only a second device in the same place needs its name as well. */
+    private String unusedId(String name) throws IOException {
+        String place = sysfs.place(name);
+        return devices.values().stream().anyMatch(device -> device.id().equals(place)) ? place + "+" + name : place;
+    }
+
+    @Override
+    public Census holders() {
+        Census census = holders.census(devices.values());
+        return whyUnlisted == null ? census : new Census(census.holdings(), false);
+    }
+
+    @Override
+    public List<String> blindSpots() {
+        List<String> spots = new ArrayList<>();
+        if (whyUnlisted != null) {
+            spots.add("RDMA devices cannot be listed (%s), so new ones go unseen.".formatted(whyUnlisted));
+        } else if (devices.isEmpty()) {
+            spots.add("There is no RDMA device. Any that appears will be watched.");
+        }
+        devices.values().forEach(device -> spots.addAll(device.blindSpots()));
+        spots.addAll(listener.blindSpots());
+        spots.addAll(holders.blindSpots());
+        return spots;
+    }
+
+    @Override
+    public void close() {
+        if (!closed) {
+            closed = true;
+            listener.close();
+        }
+    }
+}

@@ -1,0 +1,102 @@
+package io.gidwatch.watcher.linux;
+
+import io.gidwatch.roce.Gid;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** What /sys/class says of RDMA devices. */
+record Sysfs(Path classes) {
+    /** A filled slot. Its {@code netdev} is a name in the interface's own namespace, and empty on InfiniBand. */
+    record Slot(int index, Gid gid, int version, String netdev) {}
+
+    boolean hasDevices() throws IOException {
+        Path folder = classes.resolve("infiniband");
+        return Files.isDirectory(folder) && !list(folder).isEmpty();
+    }
+
+    /** Where the device sits: its bus address, or for a software device the interface that it is made on. */
+    String place(String name) throws IOException {
+        Path device = device(name);
+        if (Files.exists(device.resolve("parent"))) {
+            return read(device.resolve("parent"));
+        }
+        Path onBus = device.resolve("device");
+        return (Files.exists(onBus) ? onBus : device).toRealPath().getFileName().toString();
+    }
+
+    /** A software device may share the bus address of its interface, but is never a function of it. */
+    boolean isVirtualFunction(String name) {
+        return Files.exists(device(name).resolve("device/physfn"))
+                && !Files.exists(device(name).resolve("parent"));
+    }
+
+    /** iWARP also runs on Ethernet, but its devices are of node type 4, RNIC. */
+    boolean isRoce(String name, int port) throws IOException {
+        return read(device(name).resolve("node_type")).startsWith("1:")
+                && read(port(name, port).resolve("link_layer")).equals("Ethernet");
+    }
+
+    /** The name of the device's file in /dev/infiniband. */
+    Optional<String> file(String name) {
+        try {
+            for (Path entry : list(classes.resolve("infiniband_verbs"))) {
+                if (Files.isDirectory(entry) && read(entry.resolve("ibdev")).equals(name)) {
+                    return Optional.of(entry.getFileName().toString());
+                }
+            }
+            return Optional.empty();
+        } catch (IOException gone) {
+            return Optional.empty();
+        }
+    }
+
+    /** Each read holds its slot for a moment, and so moves a GID that is deleted and added again just then. */
+    List<Slot> slots(String name, int port, boolean roce) throws IOException {
+        Path folder = port(name, port);
+        List<Path> files = list(folder.resolve("gids"));
+        if (files.isEmpty()) {
+            throw new IOException(folder + "/gids is hidden");
+        }
+        List<Slot> slots = new ArrayList<>();
+        for (Path file : files) {
+            Gid gid = Gid.parse(read(file));
+            int index = Integer.parseInt(file.getFileName().toString());
+            if (gid.isEmpty()) {
+                continue;
+            }
+            if (roce) {
+                int version = read(folder.resolve("gid_attrs/types/" + index)).equals("RoCE v2") ? 2 : 1;
+                slots.add(new Slot(index, gid, version, read(folder.resolve("gid_attrs/ndevs/" + index))));
+            } else {
+                slots.add(new Slot(index, gid, 0, ""));
+            }
+        }
+        return slots;
+    }
+
+    private Path device(String name) {
+        return classes.resolve("infiniband").resolve(name);
+    }
+
+    private Path port(String name, int port) {
+        return device(name).resolve("ports/" + port);
+    }
+
+    private static String read(Path file) throws IOException {
+        return Files.readString(file).strip();
+    }
+
+    private static List<Path> list(Path folder) throws IOException {
+        try (Stream<Path> entries = Files.list(folder)) {
+            return entries.toList();
+        } catch (UncheckedIOException e) {
+            throw new IOException(e);
+        }
+    }
+}

@@ -1,0 +1,197 @@
+package io.gidwatch.watcher.holders;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import io.gidwatch.schemas.Attempt;
+import io.gidwatch.schemas.AttemptKind;
+import io.gidwatch.watcher.kernel.Census;
+import io.gidwatch.watcher.kernel.Census.Holding;
+import io.gidwatch.watcher.netlink.RdmaNetlink.Context;
+import io.gidwatch.watcher.netlink.RdmaNetlink.Domain;
+import io.gidwatch.watcher.netlink.RdmaNetlink.QueuePair;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The census over a made-up /proc and a made-up device with two ports. */
+@EnabledOnOs(OS.LINUX)
+class HoldersTest {
+    private static final int WATCHER = 50;
+    private static final String JOB = "0::/system.slice/slurmstepd.scope/job_4711/step_0/user/task_0\n";
+    private static final List<Context> OPENED_BY_100 = List.of(new Context(1, WATCHER), new Context(2, 100));
+
+    private record Device(List<Context> contexts, List<Domain> domains, List<QueuePair> queuePairs)
+            implements Resources {
+        @Override
+        public Map<Integer, String> portIds() {
+            return Map.of(1, "p1", 2, "p2");
+        }
+
+        @Override
+        public Optional<String> file() {
+            return Optional.of("uverbs0");
+        }
+    }
+
+    @TempDir
+    Path proc;
+
+    private Holders holders;
+
+    @BeforeEach
+    void theWatcherIsRootOnTheHost() throws IOException {
+        process(1, 0, "0::/init.scope");
+        process(WATCHER, 1, "0::/");
+        write("self/status", "CapEff:\t000001ffffffffff\n");
+        link("self/ns/pid", "pid:[4026531836]");
+        holders = new Holders(new Proc(proc), WATCHER);
+    }
+
+    @Test
+    void aThreadsQueuePairsGoToItsProcessPortByPort() throws IOException {
+        process(100, 1, JOB, "SLURM_JOB_ID=4711", "SLURM_RESTART_COUNT=2", "NCCL_IB_GID_INDEX=3", "KEY=secret");
+        write("101/status", "Name:\tproxy\nTgid:\t100\n");
+
+        Census census = census(OPENED_BY_100, new QueuePair(17, 1, false, 101, 0), new QueuePair(18, 1, true, 101, 0));
+
+        Map<String, String> settings = Map.of("NCCL_IB_GID_INDEX", "3");
+        assertThat(census.complete()).isTrue();
+        assertThat(census.holdings())
+                .containsExactlyInAnyOrder(
+                        new Holding("p1", 100, 777, "a) b (c", job(2), settings, Set.of(17), Set.of(18)),
+                        new Holding("p2", 100, 777, "a) b (c", job(2), settings, Set.of(), Set.of()));
+    }
+
+    @Test
+    void aQueuePairWhoseThreadHasEndedGoesToTheOwnerOfItsContext() throws IOException {
+        process(100, 1, JOB);
+
+        Census census = census(OPENED_BY_100, new QueuePair(17, 1, false, 0, 9));
+
+        assertThat(census.complete()).isTrue();
+        assertThat(census.holdings()).extracting(Holding::pid, Holding::sound).contains(tuple(100, Set.of(17)));
+    }
+
+    @Test
+    void aContextWhoseThreadHasEndedIsFoundByItsOpenFile() throws IOException {
+        process(100, 1, JOB);
+        process(200, 1, JOB);
+        link("100/fd/3", "/dev/infiniband/uverbs0");
+        link("200/fd/3", "/dev/infiniband/uverbs1");
+
+        Census census = census(List.of(new Context(2, 0)));
+
+        assertThat(census.complete()).isTrue();
+        assertThat(census.holdings()).extracting(Holding::pid).containsOnly(100);
+    }
+
+    @Test
+    void aQueuePairWithNoOwnerAtAllMakesTheCensusIncomplete() {
+        assertThat(census(List.of(), new QueuePair(17, 1, false, 0, 9))).isEqualTo(new Census(List.of(), false));
+    }
+
+    @Test
+    void inItsOwnPidNamespaceTheWatcherSaysWhatItMisses() throws IOException {
+        assertThat(holders.blindSpots()).isEmpty();
+        link("self/ns/pid", "pid:[4026532301]");
+
+        assertThat(holders.blindSpots()).singleElement().asString().contains("host's PID namespace");
+        assertThat(census(List.of(new Context(2, 0))).complete()).isFalse();
+    }
+
+    @Test
+    void withoutCapabilitiesTheWatcherSaysWhichItLacks() throws IOException {
+        write("self/status", "CapEff:\t0000000000080000\n");
+
+        assertThat(holders.blindSpots()).singleElement().asString().contains("CAP_DAC_READ_SEARCH");
+    }
+
+    @Test
+    void theCgroupOutranksTheEnvironment() throws IOException {
+        process(100, 1, JOB, "SLURM_JOB_ID=1", "SLURM_RESTART_COUNT=5");
+
+        assertThat(census(OPENED_BY_100).holdings())
+                .extracting(Holding::attempt)
+                .containsOnly(job(null));
+    }
+
+    @Test
+    void withoutACgroupPluginTheEnvironmentNamesTheJob() throws IOException {
+        process(100, 1, "0::/system.slice/slurmd.service", "SLURM_JOB_ID=4711");
+
+        assertThat(census(OPENED_BY_100).holdings())
+                .extracting(Holding::attempt)
+                .containsOnly(job(0));
+    }
+
+    @Test
+    void aProcessThatLostItsEnvironmentGetsItsRestartCountFromAnAncestorInTheJob() throws IOException {
+        process(98, 1, JOB, "SLURM_JOB_ID=4711", "SLURM_RESTART_COUNT=1");
+        process(99, 98, JOB);
+        process(100, 99, JOB);
+
+        assertThat(census(OPENED_BY_100).holdings())
+                .extracting(Holding::attempt)
+                .containsOnly(job(1));
+    }
+
+    @Test
+    void aDyingProcessKeepsWhatWasReadOfIt() throws IOException {
+        process(100, 1, JOB, "SLURM_JOB_ID=4711", "NCCL_IB_GID_INDEX=3");
+        Census before = census(OPENED_BY_100);
+        write("100/environ", "");
+
+        assertThat(census(OPENED_BY_100)).isEqualTo(before);
+    }
+
+    @Test
+    void filesAreNotTrustedWhenTheEnvironmentCannotBeRead() throws IOException {
+        process(100, 1, JOB);
+        write("100/root/etc/nccl.conf", "NCCL_IB_GID_INDEX=3");
+        Files.delete(proc.resolve("100/environ"));
+
+        assertThat(census(OPENED_BY_100).holdings())
+                .extracting(Holding::attempt, Holding::settings)
+                .containsOnly(tuple(job(null), Map.of()));
+    }
+
+    private Census census(List<Context> contexts, QueuePair... pairs) {
+        return holders.census(List.of(new Device(contexts, List.of(new Domain(9, 2)), List.of(pairs))));
+    }
+
+    private static Attempt job(Integer restarts) {
+        return Attempt.newBuilder()
+                .setKind(AttemptKind.SLURM_JOB)
+                .setId("4711")
+                .setRestarts(restarts)
+                .build();
+    }
+
+    private void process(int pid, int parent, String cgroup, String... environment) throws IOException {
+        write(pid + "/status", "Name:\tx\nTgid:\t" + pid + "\n");
+        write(pid + "/stat", pid + " (a) b (c) S " + parent + " 0".repeat(17) + " 777 0 0\n");
+        write(pid + "/cgroup", cgroup);
+        write(pid + "/environ", String.join("\0", environment));
+    }
+
+    private void write(String file, String text) throws IOException {
+        Files.createDirectories(proc.resolve(file).getParent());
+        Files.writeString(proc.resolve(file), text);
+    }
+
+    private void link(String file, String target) throws IOException {
+        Files.createDirectories(proc.resolve(file).getParent());
+        Files.deleteIfExists(proc.resolve(file));
+        Files.createSymbolicLink(proc.resolve(file), Path.of(target));
+    }
+}
