@@ -18,7 +18,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.avro.Schema;
@@ -56,9 +56,7 @@ public final class StreamProcessor implements AutoCloseable {
             AppliedCommand.getClassSchema());
 
     private final KafkaStreams streams;
-    private final CompletableFuture<Void> running = new CompletableFuture<>();
 
-    /** Starts processing. The topics must exist and the schemas be published. */
     public StreamProcessor(Kafka kafka, SchemaStore schemas, Mode mode, Scope scope, Policy policy, Path folder) {
         Map<String, Object> defaults = Map.of(
                 StreamsConfig.COMMIT_INTERVAL_MS_CONFIG,
@@ -78,19 +76,23 @@ public final class StreamProcessor implements AutoCloseable {
         streams = new KafkaStreams(
                 topology(kafka, schemas, mode, scope, policy), new StreamsConfig(kafka.merge(defaults, required)));
         streams.setUncaughtExceptionHandler(failure -> StreamThreadExceptionResponse.REPLACE_THREAD);
+    }
+
+    /**
+     * Starts processing. The topics must exist and the schemas be published.
+     *
+     * @param onReady is called once, when the state is restored and records are being processed
+     */
+    public void start(Runnable onReady, Consumer<Throwable> onFatal) {
+        AtomicBoolean ready = new AtomicBoolean();
         streams.setStateListener((state, former) -> {
-            if (state == KafkaStreams.State.RUNNING) {
-                running.complete(null);
+            if (state == KafkaStreams.State.RUNNING && !ready.getAndSet(true)) {
+                onReady.run();
             } else if (state == KafkaStreams.State.ERROR) {
-                running.completeExceptionally(new StreamsException("The stream processor could not start."));
+                onFatal.accept(new StreamsException("The stream processor has given up."));
             }
         });
         streams.start();
-    }
-
-    /** Completes once the state is restored and records are being processed. */
-    public CompletableFuture<Void> running() {
-        return running;
     }
 
     static Topology topology(Kafka kafka, SchemaStore schemas, Mode mode, Scope scope, Policy policy) {

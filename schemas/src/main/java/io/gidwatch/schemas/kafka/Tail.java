@@ -2,8 +2,10 @@ package io.gidwatch.schemas.kafka;
 
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -44,6 +46,15 @@ public final class Tail<T> implements AutoCloseable {
         OffsetAndTimestamp first = consumer.offsetsForTimes(Map.of(partition, time.toEpochMilli()), PATIENCE)
                 .get(partition);
         consumer.seek(partition, first == null ? end : first.offset());
+    }
+
+    /** The last record, if there is one. Reading goes on after it. */
+    public Optional<T> last() {
+        // The ends of transactions and aborted records take offsets too.
+        consumer.seek(partition, Math.max(0, end() - 100));
+        List<T> latest = new ArrayList<>();
+        catchUp((value, stamp) -> latest.add(value));
+        return latest.stream().reduce((older, newer) -> newer);
     }
 
     /**

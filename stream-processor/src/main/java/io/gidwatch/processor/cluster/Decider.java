@@ -157,7 +157,7 @@ public final class Decider {
     }
 
     public void onCommand(Command command, Instant now) {
-        if (!steering.apply(command)) {
+        if (!steering.apply(command, nodes::isKnown)) {
             return;
         }
         if (command.getKind() == CommandKind.FORGET) {
@@ -219,7 +219,7 @@ public final class Decider {
         if (incident == null) {
             return;
         }
-        List<String> joined = known == null && !incident.getFaults().isEmpty() ? storm.opened(incident) : List.of();
+        List<String> joined = known == null ? storm.opened(incident) : List.of();
         if (incident.getFleetIncidentId() == null) {
             incident.setFleetIncidentId(storm.fleetIdOf(incident));
         }
@@ -263,7 +263,7 @@ public final class Decider {
                 .setRecentRequeues(ledger.recent(modes.overall(), now))
                 .setRequeueBudget(policy.maxRequeuesInTenMinutes)
                 .setPauses(steering.pauses(now))
-                .setAppliedCommands(steering.latestIds())
+                .setReceipts(steering.receipts())
                 .setAt(now)
                 .build();
     }

@@ -13,6 +13,7 @@ import io.gidwatch.schemas.JobState;
 import io.gidwatch.schemas.state.NodeReport;
 import io.gidwatch.schemas.state.NodeState;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -54,8 +55,11 @@ record Finding(
                         .orElse(null);
                 boolean failed = job != null && failedBy(job, windowEnd);
                 boolean errorsCount = !report.getAt().isAfter(windowEnd) || errorsWereSeen(node.getIncident(), job);
-                Evidence evidence =
-                        JobRules.judge(exposure, holder, new JobRules.Circumstances(job != null, failed, errorsCount));
+                Evidence evidence = JobRules.judge(
+                        exposure,
+                        holder,
+                        new JobRules.Circumstances(
+                                job != null, job != null && endedBefore(job, at), failed, errorsCount));
                 boolean requeue = JobRules.callsForRequeue(evidence, exposure.getRole(), failed, policy);
                 findings.add(new Finding(prefix + holder.getPid(), exposure, at, holder, job, evidence, requeue));
             }
@@ -79,9 +83,14 @@ record Finding(
 
     static boolean ranAt(Job job, Instant time) {
         Instant started = job.getStartedAt();
+        return (started == null || !started.isAfter(time)) && !endedBefore(job, time);
+    }
+
+    /** Slurm and Kubernetes tell times in whole seconds, so such an end may have come at any moment of that second. */
+    private static boolean endedBefore(Job job, Instant time) {
         Instant ended = job.getEndedAt();
-        return (started == null || !started.isAfter(time))
-                && (ended == null || ended.plusSeconds(1).isAfter(time));
+        return ended != null
+                && ended.isBefore(ended.toEpochMilli() % 1000 == 0 ? time.truncatedTo(ChronoUnit.SECONDS) : time);
     }
 
     private static boolean errorsWereSeen(@Nullable Incident incident, @Nullable Job job) {

@@ -53,6 +53,10 @@ final class Nodes {
         return watched.get(name);
     }
 
+    boolean isKnown(String name) {
+        return watched.get(name) != null || scheduled.get(name) != null;
+    }
+
     void save(NodeState node) {
         watched.put(name(node), node);
         watchedByHost.put(host(name(node)), name(node));

@@ -1,6 +1,7 @@
 package io.gidwatch.processor.cluster;
 
 import io.gidwatch.schemas.Command;
+import io.gidwatch.schemas.Receipt;
 import io.gidwatch.schemas.state.AppliedCommand;
 import java.time.Duration;
 import java.time.Instant;
@@ -13,6 +14,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** What operators have asked for. Each command is applied once, so a replayed resume cannot lift a later pause. */
 final class Steering {
@@ -20,6 +22,7 @@ final class Steering {
     private static final Duration MEMORY = Duration.ofDays(40);
 
     private static final int RECEIPTS = 20;
+    private static final int UNKNOWN_NODES_TOLD = 10;
 
     /** A pause, and the nodes that it still covers unless it covers all. */
     private record Pause(Command command, Set<String> nodes) {
@@ -43,13 +46,20 @@ final class Steering {
     }
 
     /** Applies a command, unless it has been. */
-    boolean apply(Command command) {
+    boolean apply(Command command, Predicate<String> isNode) {
         if (applied.get(command.getId()) != null) {
             return false;
         }
         AppliedCommand next = AppliedCommand.newBuilder()
                 .setCommand(command)
                 .setPosition(position + 1)
+                .setReceipt(Receipt.newBuilder()
+                        .setCommandId(command.getId())
+                        .setUnknownNodes(command.getNodes().stream()
+                                .filter(isNode.negate())
+                                .limit(UNKNOWN_NODES_TOLD)
+                                .toList())
+                        .build())
                 .build();
         applied.put(command.getId(), next);
         fold(next);
@@ -94,10 +104,10 @@ final class Steering {
         return !reportedAt.isAfter(forgottenAt.getOrDefault(node, Instant.MIN));
     }
 
-    List<String> latestIds() {
+    List<Receipt> receipts() {
         List<AppliedCommand> all = inOrder();
         return all.subList(Math.max(0, all.size() - RECEIPTS), all.size()).stream()
-                .map(next -> next.getCommand().getId())
+                .map(AppliedCommand::getReceipt)
                 .toList();
     }
 

@@ -9,6 +9,7 @@ import io.gidwatch.schemas.Verdict;
 /** The rows of the table "Jobs" of docs/decisions.md, from the weakest to the strongest. */
 public enum Evidence {
     NO_USE_OF_PORT(NOT_HIT, "it was not using a port that failed"),
+    ENDED_BEFORE(NOT_HIT, "it had ended by then"),
     STARTED_AFTER(NOT_HIT, "it opened the device afterwards and is not pinned to the missing index"),
     OTHER_SLOT(NOT_HIT, "its settings select another index"),
     SLOT_REFILLED(NOT_HIT, "the slot was filled again while it held on, so it cannot have been using it"),

@@ -23,14 +23,18 @@ public final class JobRules {
      * What is known of a holder beyond the exposure.
      *
      * @param attemptKnown whether the scheduler has its attempt on this node
+     * @param endedBefore whether that attempt had ended before the exposure
      * @param failedSoon whether that attempt failed within the failure window
      * @param errorsCount whether its queue pairs' errors came within that window; later ones have their own causes
      */
-    public record Circumstances(boolean attemptKnown, boolean failedSoon, boolean errorsCount) {}
+    public record Circumstances(boolean attemptKnown, boolean endedBefore, boolean failedSoon, boolean errorsCount) {}
 
     private JobRules() {}
 
     public static Evidence judge(Exposure exposure, Holder holder, Circumstances known) {
+        if (!holder.getSeenAtExposure() && known.endedBefore()) {
+            return Evidence.ENDED_BEFORE;
+        }
         Evidence seen = byKind(exposure, holder, known);
         if (seen.verdict() == Verdict.NOT_HIT || seen == Evidence.NOT_YET_KNOWN) {
             return seen;

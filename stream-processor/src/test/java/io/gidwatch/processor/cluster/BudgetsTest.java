@@ -115,6 +115,14 @@ class BudgetsTest {
         assertThat(bench.sent()).hasSize(22).endsWith("REQUEUE 21#0");
     }
 
+    @Test
+    void incidentsThatOpenBeforeTheirFaultsJoinTheFleetIncidentToo() {
+        Bench bench = new Bench(100);
+        IntStream.rangeClosed(1, 8)
+                .forEach(i -> bench.report("n" + i, bench.hole(holder("7", 0)).setFaults(List.of())));
+        assertThat(bench.incident("n1").getFleetIncidentId()).isNotNull();
+    }
+
     @ParameterizedTest
     @CsvSource({"PT60S, true", "PT60.001S, false"})
     void faultsOnEightNodesWithinAMinuteAreOneFleetIncident(Duration spread, boolean fleet) {

@@ -20,6 +20,7 @@ import io.gidwatch.schemas.OutcomeStatus;
 import io.gidwatch.schemas.Reason;
 import io.gidwatch.schemas.Verdict;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -171,6 +172,18 @@ class RequeuesTest {
         bench.pass(after);
         assertThat(bench.sent()).containsExactly("DRAIN n1");
         bench.job(job("7", 0, "n1").setState(JobState.FAILED).setEndedAt(bench.now));
+        bench.pass(WAIT);
+        assertThat(bench.sent().contains("REQUEUE 7#0")).isEqualTo(requeued);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"-1, false", "0, true"})
+    void rememberedHolderWhoseJobFailedBeforeTheSecondOfTheFaultIsNotHit(int seconds, boolean requeued) {
+        bench.pass(Duration.ofMillis(500));
+        bench.job(job("7", 0, "n1")
+                .setState(JobState.FAILED)
+                .setEndedAt(bench.now.truncatedTo(ChronoUnit.SECONDS).plusSeconds(seconds)));
+        bench.hole("n1", holder("7", 0).setSeenAtExposure(false).setState(HolderState.ENDED));
         bench.pass(WAIT);
         assertThat(bench.sent().contains("REQUEUE 7#0")).isEqualTo(requeued);
     }

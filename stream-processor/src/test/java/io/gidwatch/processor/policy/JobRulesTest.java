@@ -24,7 +24,8 @@ class JobRulesTest {
     private boolean failed = false;
 
     private Evidence evidence() {
-        return JobRules.judge(exposure.build(), holder.build(), new JobRules.Circumstances(attemptKnown, failed, true));
+        return JobRules.judge(
+                exposure.build(), holder.build(), new JobRules.Circumstances(attemptKnown, false, failed, true));
     }
 
     @ParameterizedTest
