@@ -7,6 +7,7 @@ import io.gidwatch.schemas.kafka.Topic;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.file.FileSystemOptions;
+import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.CompletionException;
@@ -30,7 +31,7 @@ public final class Feed implements AutoCloseable {
      *
      * @param port 0 for any free one
      */
-    public Feed(PublishedSchemas schemas, int port, Consumer<String> lines) {
+    public Feed(PublishedSchemas schemas, int port, Consumer<String> lines) throws IOException {
         Tail<Incident> tail = schemas.tail(Topic.INCIDENTS);
         tail.catchUp((incident, stamp) -> board.post(incident));
         Narrator narrator = new Narrator(lines);
@@ -50,7 +51,7 @@ public final class Feed implements AutoCloseable {
         } catch (CompletionException e) {
             tail.close();
             vertx.close().await();
-            throw new IllegalStateException("Cannot listen on port " + port + ". Choose another with --port.", e);
+            throw new IOException("Cannot listen on port " + port + ". Choose another with --port.", e);
         }
         vertx.setPeriodic(Duration.ofHours(1).toMillis(), timer -> board.prune(Instant.now()));
         follower = new Thread(() -> follow(tail, narrator), "feed");

@@ -1,6 +1,7 @@
 package io.gidwatch.feed;
 
 import io.gidwatch.schemas.Action;
+import io.gidwatch.schemas.Command;
 import io.gidwatch.schemas.Incident;
 import io.gidwatch.schemas.IncidentFault;
 import io.gidwatch.schemas.IncidentJob;
@@ -10,12 +11,15 @@ import io.gidwatch.schemas.OutcomeStatus;
 import io.gidwatch.schemas.Reason;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.regex.Pattern;
 
 /** The parts of an incident in words, the same wherever they are shown. */
 public final class Words {
     private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
+    private static final int MOST_NODES = 20;
 
     private Words() {}
 
@@ -62,6 +66,21 @@ public final class Words {
                         of(outcome.getStatus()),
                         outcome.getReason(),
                         outcome.getDetail());
+    }
+
+    public static String ofPause(Command pause) {
+        return "%s until %s, by %s: %s"
+                .formatted(
+                        pause.getNodes().isEmpty() ? "every node" : ofNodes(pause.getNodes()),
+                        of(Objects.requireNonNull(pause.getUntil())),
+                        pause.getBy(),
+                        pause.getReason());
+    }
+
+    public static String ofNodes(List<String> nodes) {
+        int shown = Math.min(nodes.size(), MOST_NODES);
+        return String.join(",", nodes.subList(0, shown))
+                + (shown < nodes.size() ? " and " + (nodes.size() - shown) + " more" : "");
     }
 
     /** Open, resolved, or needing a person. */

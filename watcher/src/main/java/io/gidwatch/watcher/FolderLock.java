@@ -11,8 +11,8 @@ import java.nio.file.Path;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Keeps a data folder to one watcher. The kernel lets go of the lock when the process ends, however it ends. */
-final class FolderLock implements Closeable {
+/** Keeps a data folder to one watcher, or one server. The kernel lets go of the lock when the process ends, however it ends. */
+public final class FolderLock implements Closeable {
     /** Closing any descriptor of a file drops the process's lock on it, so a second try here must not open it. */
     private static final Set<Path> HELD = ConcurrentHashMap.newKeySet();
 
@@ -20,25 +20,28 @@ final class FolderLock implements Closeable {
     private final FileChannel channel;
 
     FolderLock(Path folder) throws IOException {
-        file = Files.createDirectories(folder).toRealPath().resolve("watcher.lock");
+        this(folder, "watcher", "Stop it first, or look without disturbing it: gidwatch watch --print");
+    }
+
+    /**
+     * Takes the lock, or throws with {@code advice} in the message.
+     */
+    public FolderLock(Path folder, String owner, String advice) throws IOException {
+        file = Files.createDirectories(folder).toRealPath().resolve(owner + ".lock");
+        String taken = "Another " + owner + " is running on " + folder + ". " + advice;
         if (!HELD.add(file)) {
-            throw taken(folder);
+            throw new IOException(taken);
         }
         try {
             channel = FileChannel.open(file, CREATE, WRITE);
             if (channel.tryLock() == null) {
                 channel.close();
-                throw taken(folder);
+                throw new IOException(taken);
             }
         } catch (IOException e) {
             HELD.remove(file);
             throw e;
         }
-    }
-
-    private static IOException taken(Path folder) {
-        return new IOException("Another watcher is running on " + folder
-                + ". Stop it first, or look without disturbing it: gidwatch watch --print");
     }
 
     @Override

@@ -1,0 +1,32 @@
+package io.gidwatch.server;
+
+import io.gidwatch.node.AcceptCommand;
+import io.gidwatch.node.Cli;
+import io.gidwatch.server.looking.IncidentsCommand;
+import io.gidwatch.server.looking.StatusCommand;
+import io.gidwatch.server.running.ServeCommand;
+import io.gidwatch.server.running.UpCommand;
+import io.gidwatch.server.steering.ForgetCommand;
+import io.gidwatch.server.steering.PauseCommand;
+import io.gidwatch.server.steering.ResumeCommand;
+import picocli.CommandLine.Command;
+
+/** The whole {@code gidwatch} command. */
+@Command(
+        name = "gidwatch",
+        description = "A watchdog for the GID tables of RoCE GPU clusters. To see it work: gidwatch up --demo",
+        subcommands = {
+            UpCommand.class,
+            ServeCommand.class,
+            StatusCommand.class,
+            IncidentsCommand.class,
+            PauseCommand.class,
+            ResumeCommand.class,
+            ForgetCommand.class,
+            AcceptCommand.class
+        })
+public final class ServerMain {
+    public static void main(String[] args) {
+        Cli.exit(new ServerMain(), args);
+    }
+}

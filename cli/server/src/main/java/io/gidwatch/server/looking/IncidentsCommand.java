@@ -1,0 +1,89 @@
+package io.gidwatch.server.looking;
+
+import io.gidwatch.feed.Board;
+import io.gidwatch.node.Places;
+import io.gidwatch.node.RefusalException;
+import io.gidwatch.schemas.Incident;
+import io.gidwatch.schemas.kafka.Kafka;
+import io.gidwatch.schemas.kafka.PublishedSchemas;
+import io.gidwatch.schemas.kafka.Tail;
+import io.gidwatch.schemas.kafka.Topic;
+import io.gidwatch.server.Output;
+import io.gidwatch.server.Reach;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.function.Consumer;
+import org.apache.avro.specific.SpecificRecord;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "incidents", description = "List the incidents of the last 35 days, or explain some in full.")
+public final class IncidentsCommand implements Callable<Integer> {
+    @Mixin
+    private Places places;
+
+    @Mixin
+    private Output output;
+
+    @Parameters(
+            arity = "0..1",
+            paramLabel = "WHICH",
+            description = "An incident, node or job to explain, or a fleet incident to list.")
+    private @Nullable String which;
+
+    @Option(
+            names = "--summary",
+            description = "Set each requeue that observe mode would have made beside how the job really ended.")
+    private boolean summary;
+
+    @Override
+    public Integer call() {
+        return Reach.server(places, this::answer);
+    }
+
+    private int answer(Kafka kafka) {
+        Board board = new Board();
+        read(kafka, Topic.INCIDENTS, board::post);
+        List<Incident> chosen =
+                board.newestFirst().stream().filter(this::isChosen).toList();
+        if (which != null && chosen.isEmpty()) {
+            throw new RefusalException(
+                    "No incident is about '" + which + "'. To list them all, run: gidwatch incidents");
+        }
+        if (summary) {
+            Hindsight hindsight = new Hindsight(chosen);
+            read(kafka, Topic.JOBS, hindsight::see);
+            Instant now = Instant.now();
+            output.print(hindsight.json(now), hindsight.lines(now));
+        } else if (which == null) {
+            output.print(chosen, IncidentText.list(chosen, true));
+        } else if (which.equals(chosen.get(0).getFleetIncidentId())) {
+            output.print(chosen, IncidentText.list(chosen, false));
+        } else {
+            output.print(
+                    chosen,
+                    chosen.stream()
+                            .flatMap(incident -> IncidentText.explain(incident).stream())
+                            .toList());
+        }
+        return 0;
+    }
+
+    private boolean isChosen(Incident incident) {
+        return which == null
+                || Arrays.asList(incident.getId(), incident.getNode(), incident.getFleetIncidentId())
+                        .contains(which)
+                || incident.getJobs().stream().anyMatch(job -> job.getId().equals(which));
+    }
+
+    private static <T extends SpecificRecord> void read(Kafka kafka, Topic<T> topic, Consumer<T> reader) {
+        try (Tail<T> tail = new PublishedSchemas(kafka).tail(topic)) {
+            tail.catchUp((record, stamp) -> reader.accept(record));
+        }
+    }
+}

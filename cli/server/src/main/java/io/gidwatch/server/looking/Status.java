@@ -1,0 +1,107 @@
+package io.gidwatch.server.looking;
+
+import io.gidwatch.feed.Words;
+import io.gidwatch.schemas.ClusterStatus;
+import io.gidwatch.schemas.Mode;
+import io.gidwatch.schemas.SchedulerHealth;
+import io.vertx.core.json.JsonObject;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How the cluster and gidwatch itself are doing.
+ *
+ * @param processor null if it has never reported; so too {@code scheduler}
+ */
+record Status(@Nullable ClusterStatus processor, @Nullable SchedulerHealth scheduler, long deadLetters, Instant now) {
+    /** Three of each role's reporting periods. */
+    private static final Duration PROCESSOR_OVERDUE = Duration.ofSeconds(30);
+
+    private static final Duration HOOKS_OVERDUE = Duration.ofMinutes(3);
+
+    /** What keeps gidwatch from doing its job. */
+    List<String> problems() {
+        List<String> problems = new ArrayList<>();
+        if (processor == null || processor.getAt().plus(PROCESSOR_OVERDUE).isBefore(now)) {
+            problems.add("The processor has not reported%s, so nothing is being decided. Check that it runs."
+                    .formatted(processor == null ? "" : " since " + Words.of(processor.getAt())));
+        }
+        if (scheduler == null || scheduler.getObservedAt().plus(HOOKS_OVERDUE).isBefore(now)) {
+            problems.add("The hooks have not reported%s, so nothing is being carried out. Check that they run."
+                    .formatted(scheduler == null ? "" : " since " + Words.of(scheduler.getObservedAt())));
+        } else if (scheduler.getProblem() != null) {
+            problems.add(scheduler.getProblem());
+        }
+        return problems;
+    }
+
+    boolean isFine() {
+        return problems().isEmpty() && processor != null && processor.getOpenIncidents() == 0;
+    }
+
+    JsonObject json() {
+        return JsonObject.of(
+                "processor",
+                processor == null ? null : new JsonObject(processor.toString()),
+                "scheduler",
+                scheduler == null ? null : new JsonObject(scheduler.toString()),
+                "deadLetters",
+                deadLetters,
+                "problems",
+                problems());
+    }
+
+    List<String> lines() {
+        Columns rows = new Columns();
+        problems().forEach(problem -> rows.add("PROBLEM", problem));
+        if (processor != null) {
+            describe(processor, rows);
+        }
+        if (scheduler != null) {
+            rows.add("Scheduler", scheduler.getScheduler());
+            scheduler.getWarnings().forEach(warning -> rows.add("Warning", warning));
+        }
+        if (deadLetters > 0) {
+            rows.add(
+                    "Warning",
+                    "Unreadable records in the dead-letters topic: " + deadLetters
+                            + ". Is a node newer than this server?");
+        }
+        return rows.lines();
+    }
+
+    private static void describe(ClusterStatus status, Columns rows) {
+        boolean acting = status.getMode() == Mode.ACT;
+        String limits = status.getLimits().isEmpty() ? "" : ", limited to " + String.join("; ", status.getLimits());
+        String observed = acting ? "" : " (would be)";
+        rows.add("Cluster", status.getCluster());
+        rows.add("Mode", acting ? "act" + limits : "observe: it records what it would do, and changes nothing");
+        status.getPauses().forEach(pause -> rows.add("Paused", Words.ofPause(pause)));
+        rows.add(
+                "Incidents",
+                status.getOpenIncidents() == 0
+                        ? "none open"
+                        : "%d open, %d needing a person. Run: gidwatch incidents"
+                                .formatted(status.getOpenIncidents(), status.getNeedingPerson()));
+        rows.add(
+                "Drained", "%d of at most %d%s".formatted(status.getDrainedNodes(), status.getDrainBudget(), observed));
+        rows.add(
+                "Requeued",
+                "%d of at most %d in ten minutes%s"
+                        .formatted(status.getRecentRequeues(), status.getRequeueBudget(), observed));
+        rows.add("Watched", nodes(status.getWatchedNodes()));
+        if (!status.getUnwatchedNodes().isEmpty()) {
+            rows.add("No watcher", Words.ofNodes(status.getUnwatchedNodes()));
+        }
+        new TreeMap<>(status.getBlindSpots())
+                .forEach((spot, count) -> rows.add("Blind spot", "on " + nodes(count) + ": " + spot));
+    }
+
+    private static String nodes(int count) {
+        return count + (count == 1 ? " node" : " nodes");
+    }
+}

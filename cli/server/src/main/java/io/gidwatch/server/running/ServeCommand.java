@@ -1,0 +1,78 @@
+package io.gidwatch.server.running;
+
+import io.gidwatch.feed.Words;
+import io.gidwatch.node.BadInputException;
+import io.gidwatch.node.Places;
+import io.gidwatch.node.Shutdown;
+import io.gidwatch.schemas.kafka.Kafka;
+import io.gidwatch.server.Reach;
+import io.gidwatch.server.ServerConfig;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.util.EnumSet;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import org.apache.kafka.common.KafkaException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+@Command(name = "serve", description = "Run the processor, the hooks and the feed against an existing Kafka.")
+public final class ServeCommand implements Callable<Integer> {
+    private enum Part {
+        PROCESSOR,
+        HOOKS,
+        FEED
+    }
+
+    @Spec
+    private CommandSpec spec;
+
+    @Mixin
+    private Places places;
+
+    @Mixin
+    private HttpPort port;
+
+    @Option(
+            names = "--roles",
+            split = ",",
+            paramLabel = "ROLE",
+            description = "Any of processor, hooks and feed. Default: all three.")
+    private Set<Part> parts = EnumSet.allOf(Part.class);
+
+    @Override
+    public Integer call() throws IOException {
+        ServerConfig config = places.config(ServerConfig.class);
+        int httpPort = port.get();
+        if (!config.kafka.containsKey("bootstrap.servers")) {
+            throw new BadInputException(
+                    "serve needs kafka.bootstrap.servers in the configuration. With no Kafka, run: gidwatch up");
+        }
+        PrintWriter out = spec.commandLine().getOut();
+        Kafka kafka = new Kafka(config.cluster, config.kafka);
+        Shutdown shutdown = Shutdown.onSignal();
+        try (Roles roles = new Roles(kafka, config, shutdown)) {
+            if (parts.contains(Part.FEED)) {
+                out.println("Incidents: " + roles.startFeed(httpPort, out::println));
+            }
+            if (parts.contains(Part.HOOKS)) {
+                roles.startHooks(config.newScheduler());
+            }
+            Runnable ready = () ->
+                    out.printf("gidwatch is serving cluster %s in %s mode.%n", config.cluster, Words.of(config.mode));
+            if (parts.contains(Part.PROCESSOR)) {
+                roles.startProcessor(Files.createDirectories(places.data()), ready);
+            } else {
+                ready.run();
+            }
+            shutdown.await();
+        } catch (KafkaException e) {
+            throw Reach.failure(kafka, e);
+        }
+        return 0;
+    }
+}

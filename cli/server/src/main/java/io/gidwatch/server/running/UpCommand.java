@@ -1,0 +1,146 @@
+package io.gidwatch.server.running;
+
+import com.google.common.io.Closer;
+import com.google.common.net.HostAndPort;
+import com.google.common.net.InetAddresses;
+import io.gidwatch.feed.Words;
+import io.gidwatch.node.BadInputException;
+import io.gidwatch.node.ConfigFile;
+import io.gidwatch.node.Places;
+import io.gidwatch.node.RefusalException;
+import io.gidwatch.node.Shutdown;
+import io.gidwatch.schemas.hosts.HostList;
+import io.gidwatch.schemas.kafka.Kafka;
+import io.gidwatch.server.Reach;
+import io.gidwatch.server.ServerConfig;
+import io.gidwatch.server.broker.EmbeddedBroker;
+import io.gidwatch.server.broker.PrivateFile;
+import io.gidwatch.server.demo.Demo;
+import io.gidwatch.watcher.FolderLock;
+import io.gidwatch.watcher.Watcher;
+import io.gidwatch.watcher.linux.LinuxKernel;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import org.apache.kafka.common.KafkaException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+@Command(name = "up", description = "Run everything in one process, on an embedded Kafka broker, and watch this node.")
+public final class UpCommand implements Callable<Integer> {
+    private static final Logger LOG = LoggerFactory.getLogger(UpCommand.class);
+
+    @Spec
+    private CommandSpec spec;
+
+    @Mixin
+    private Places places;
+
+    @Mixin
+    private HttpPort port;
+
+    @Option(names = "--demo", description = "Use a simulated fleet and scheduler, with settings and data of their own.")
+    private boolean demo;
+
+    @Option(
+            names = "--listen",
+            paramLabel = "HOST",
+            description = "Let other nodes join at this address or name, and write their watcher.yaml.")
+    private @Nullable String listen;
+
+    @Option(names = "--listen-port", paramLabel = "N", description = "The port for them. Default: 9094.")
+    private int listenPort = 9094;
+
+    @Override
+    public Integer call() throws IOException {
+        ServerConfig configured = places.config(ServerConfig.class);
+        ServerConfig config = demo ? Demo.config() : configured;
+        if (config.kafka.containsKey("bootstrap.servers")) {
+            throw new BadInputException(
+                    "up brings its own Kafka, but the configuration names one. To use that, run: gidwatch serve");
+        }
+        int httpPort = port.get();
+        HostAndPort forNodes = addressForNodes();
+        Path data = demo ? places.data().resolve(Reach.DEMO_FOLDER) : places.data();
+        PrintWriter out = spec.commandLine().getOut();
+        out.println("Starting, with data in " + data);
+
+        Shutdown shutdown = Shutdown.onSignal();
+        try (Closer parts = Closer.create()) {
+            parts.register(new FolderLock(data, "server", "Stop it first, or give another --data."));
+            EmbeddedBroker broker = new EmbeddedBroker(config.cluster, data.resolve("kafka"), forNodes);
+            parts.register(broker::close);
+            Roles roles = new Roles(broker.kafka(), config, shutdown);
+            parts.register(roles::close);
+            out.println("Incidents: " + roles.startFeed(httpPort, out::println));
+
+            Path clientFile = write(data.resolve(Reach.CLIENT_FILE), broker.kafka());
+            parts.register(() -> Files.deleteIfExists(clientFile));
+            Kafka joining = broker.forNodes();
+            if (joining != null) {
+                out.println("To join a node, copy %s to it and run there: gidwatch watch --config watcher.yaml"
+                        .formatted(write(data.resolve("watcher.yaml"), joining)));
+            }
+
+            String up = "gidwatch is up: cluster %s, in %s mode, with %s. Ctrl-C stops it."
+                    .formatted(
+                            config.cluster,
+                            Words.of(config.mode),
+                            demo ? "SIMULATED nodes and scheduler" : "scheduler " + Words.of(config.scheduler));
+            if (demo) {
+                Demo fleet = parts.register(new Demo(broker.kafka(), data, out::println, shutdown::fail));
+                roles.startHooks(fleet.scheduler());
+                roles.startProcessor(data, () -> {
+                    out.println(up);
+                    fleet.begin();
+                });
+            } else {
+                roles.startHooks(config.newScheduler());
+                watchThisNode(broker.kafka(), config, data, parts);
+                roles.startProcessor(data, () -> out.println(up));
+            }
+            shutdown.await();
+            out.println("Stopping.");
+        } catch (KafkaException e) {
+            throw new RefusalException("The embedded Kafka in " + data + " failed: " + e.getMessage(), e);
+        }
+        return 0;
+    }
+
+    private @Nullable HostAndPort addressForNodes() {
+        if (listen == null) {
+            return null;
+        }
+        if (listenPort < 1 || listenPort > 0xffff) {
+            throw new BadInputException("--listen-port must be from 1 to 65535.");
+        }
+        if (!InetAddresses.isInetAddress(listen) && !HostList.isOneHost(listen)) {
+            throw new BadInputException(
+                    "--listen takes a host name or an address, not '" + listen + "'. The port goes in --listen-port.");
+        }
+        return HostAndPort.fromParts(listen, listenPort);
+    }
+
+    private static Path write(Path file, Kafka kafka) throws IOException {
+        PrivateFile.write(file, ConfigFile.write(kafka.cluster(), kafka.settings()));
+        return file;
+    }
+
+    /** The rest of the fleet depends on this server, so it runs on if its own node cannot be watched. */
+    private static void watchThisNode(Kafka kafka, ServerConfig config, Path data, Closer parts) {
+        try {
+            parts.register(
+                    Watcher.start(kafka, config.node, config.watcher, new LinuxKernel(), data, failure -> {})::close);
+        } catch (IOException e) {
+            LOG.warn("This process does not watch its own node. {}", e.getMessage());
+        }
+    }
+}
