@@ -9,6 +9,7 @@ import io.gidwatch.schemas.HolderState;
 import io.gidwatch.schemas.Role;
 import io.gidwatch.schemas.watcher.Baseline;
 import io.gidwatch.schemas.watcher.FollowedExposure;
+import io.gidwatch.schemas.watcher.WatcherState;
 import io.gidwatch.watcher.kernel.Census;
 import io.gidwatch.watcher.kernel.Census.Holding;
 import io.gidwatch.watcher.kernel.Kernel;
@@ -33,7 +34,7 @@ final class Exposures {
     private record Likeness(
             String portId, ExposureKind kind, @Nullable Integer index) {}
 
-    private final List<FollowedExposure> stored;
+    private final WatcherState state;
     private final List<Followed> followed = new ArrayList<>();
     private final Kernel kernel;
     private final Holders holders;
@@ -43,16 +44,15 @@ final class Exposures {
     /** The ports whose job GID was astray at the last review. */
     private final Set<String> astray = new HashSet<>();
 
-    private int opened;
     private @Nullable Long crowdedAt;
 
-    Exposures(List<FollowedExposure> stored, Kernel kernel, Holders holders, Duration lostAfter, Events events) {
-        this.stored = stored;
+    Exposures(WatcherState state, Kernel kernel, Holders holders, Duration lostAfter, Events events) {
+        this.state = state;
         this.kernel = kernel;
         this.holders = holders;
         this.lostAfter = lostAfter;
         this.events = events;
-        stored.forEach(exposure -> followed.add(new Followed(exposure)));
+        state.getExposures().forEach(exposure -> followed.add(new Followed(exposure)));
     }
 
     /** The ports must have been read just before, so that the census is never older than the tables. */
@@ -76,8 +76,7 @@ final class Exposures {
                 || (now.reached(exposure.exposure().getUptimeMillis(), KEPT_FOR)
                         && !exposure.anyHolderIs(HolderState.HOLDING)));
         keepWithinBounds(now);
-        stored.clear();
-        followed.forEach(exposure -> stored.add(exposure.stored()));
+        state.setExposures(followed.stream().map(Followed::stored).toList());
     }
 
     /** Whether an exposure has lately been dropped for want of room. */
@@ -99,9 +98,10 @@ final class Exposures {
         for (Loss loss : all) {
             // That processes are hidden is no sign that one has opened the port.
             boolean complete = census.complete() || loss.kind() == ExposureKind.OPENED_IN_FAULT;
-            FollowedExposure exposure = Exposed.to(loss, now.millis() + "-" + opened, holdings, complete, holders, now);
+            String id = now.millis() + "-" + state.getExposureCount();
+            FollowedExposure exposure = Exposed.to(loss, id, holdings, complete, holders, now);
             if (!isEmpty(exposure.getExposure())) {
-                opened++;
+                state.setExposureCount(state.getExposureCount() + 1);
                 Followed fresh = new Followed(exposure);
                 fresh.followGid(loss.port(), lostAfter, now);
                 followed.add(fresh);

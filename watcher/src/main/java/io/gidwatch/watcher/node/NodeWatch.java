@@ -79,13 +79,17 @@ public final class NodeWatch {
         this.lastSnapshot = state.getSnapshotUptimeMillis();
         this.ports = new Ports(state.getPorts(), settings, events);
         this.holders = new Holders(settings.rescanPeriod);
-        this.exposures = new Exposures(state.getExposures(), kernel, holders, settings.lostAfter, events);
+        this.exposures = new Exposures(state, kernel, holders, settings.lostAfter, events);
         this.faults = new Faults(state.getFaults(), settings, events);
     }
 
     /** Reads the node, and sends the first snapshot. */
     public void start() {
         running = true;
+        if (lastSnapshot > 0) {
+            // Heartbeats are not saved, and the last may have gone out in this very millisecond.
+            lastSnapshot = Math.max(lastSnapshot, kernel.uptimeMillis());
+        }
         List<String> words = new ArrayList<>(List.of("The watcher started."));
         words.addAll(kernel.blindSpots());
         events.notice(NoticeKind.STARTED, String.join(" ", words), null);
@@ -196,7 +200,8 @@ public final class NodeWatch {
                 publish(snapshot);
             }
         }
-        if (changed || saveFailure != null) {
+        // A snapshot's time can run ahead of the clock, and the next watcher must know how far.
+        if (changed || saveFailure != null || lastSnapshot > kernel.uptimeMillis()) {
             save();
         }
     }
@@ -252,6 +257,7 @@ public final class NodeWatch {
                     .setPorts(reviewed.getPorts())
                     .setFaults(reviewed.getFaults())
                     .setExposures(reviewed.getExposures())
+                    .setExposureCount(reviewed.getExposureCount())
                     .build());
             saveFailure = null;
         } catch (UncheckedIOException e) {
