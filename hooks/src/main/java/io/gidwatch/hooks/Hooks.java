@@ -36,6 +36,12 @@ public final class Hooks implements AutoCloseable {
     /** How long an idle thread waits before it asks whether it is still wanted. Work wakes it at once. */
     private static final Duration IDLE = Duration.ofMillis(250);
 
+    /**
+     * After a turn as slow as this, the actions topic is read to its end, since one poll could miss a withdrawal. That
+     * takes too long to do after every turn.
+     */
+    private static final Duration SLOW_TURN = Duration.ofSeconds(1);
+
     private final Kafka kafka;
     private final PublishedSchemas schemas;
     private final Scheduler scheduler;
@@ -106,8 +112,9 @@ public final class Hooks implements AutoCloseable {
             while (wanted.getAsBoolean()) {
                 actions.poll(
                         executor.nextDue().map(Hooks::until).orElse(IDLE), (action, stamp) -> executor.accept(action));
-                if (executor.step()) {
-                    // A withdrawal may have been written while that turn waited for the scheduler.
+                Instant began = CLOCK.instant();
+                executor.step();
+                if (CLOCK.instant().isAfter(began.plus(SLOW_TURN))) {
                     actions.catchUp((action, stamp) -> executor.accept(action));
                 }
             }
