@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import com.google.common.net.HostAndPort;
 import io.gidwatch.hooks.Hooks;
 import io.gidwatch.hooks.simulated.SimulatedScheduler;
 import io.gidwatch.schemas.Action;
@@ -15,6 +16,7 @@ import io.gidwatch.schemas.JobState;
 import io.gidwatch.schemas.Mode;
 import io.gidwatch.schemas.Outcome;
 import io.gidwatch.schemas.OutcomeStatus;
+import io.gidwatch.schemas.SchedulerNode;
 import io.gidwatch.schemas.kafka.Kafka;
 import io.gidwatch.schemas.kafka.PublishedSchemas;
 import io.gidwatch.schemas.kafka.Tail;
@@ -22,6 +24,8 @@ import io.gidwatch.schemas.kafka.Topic;
 import io.gidwatch.schemas.kafka.Topics;
 import io.gidwatch.server.broker.EmbeddedBroker;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
@@ -32,8 +36,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
+import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.common.acl.AccessControlEntry;
+import org.apache.kafka.common.acl.AclBinding;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.acl.AclPermissionType;
+import org.apache.kafka.common.resource.PatternType;
+import org.apache.kafka.common.resource.ResourcePattern;
+import org.apache.kafka.common.resource.ResourceType;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterAll;
@@ -45,17 +58,23 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The hooks on a real broker, over a simulated scheduler. */
 class ExecutorTakeoverIT {
+    @TempDir
+    private static Path data;
+
+    private static HostAndPort fixedAddress;
     private static EmbeddedBroker broker;
 
-    private final Kafka kafka =
-            new Kafka(UUID.randomUUID().toString(), broker.kafka().settings());
+    private Kafka kafka = new Kafka(UUID.randomUUID().toString(), broker.kafka().settings());
     private final SimulatedScheduler scheduler = scheduler();
     private final List<Throwable> fatal = new CopyOnWriteArrayList<>();
     private final List<Hooks> started = new ArrayList<>();
 
     @BeforeAll
-    static void startBroker(@TempDir Path folder) throws IOException {
-        broker = new EmbeddedBroker("test", folder, null);
+    static void startBroker() throws IOException {
+        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            fixedAddress = HostAndPort.fromParts("127.0.0.1", free.getLocalPort());
+        }
+        broker = new EmbeddedBroker("test", data, fixedAddress);
     }
 
     @BeforeEach
@@ -145,6 +164,40 @@ class ExecutorTakeoverIT {
         } finally {
             other.destroyForcibly();
         }
+    }
+
+    @Test
+    void nothingIsDoneWhileKafkaIsDownAndWhatWaitedIsDoneOnceItIsBack() throws Exception {
+        // Only the listener for nodes keeps its port across a restart, so the hooks come in by that.
+        try (Admin admin = kafka.admin()) {
+            AccessControlEntry all = new AccessControlEntry("User:*", "*", AclOperation.ALL, AclPermissionType.ALLOW);
+            admin.createAcls(Stream.of(ResourceType.TOPIC, ResourceType.GROUP, ResourceType.TRANSACTIONAL_ID)
+                            .map(type -> new AclBinding(
+                                    new ResourcePattern(type, kafka.name(""), PatternType.PREFIXED), all))
+                            .toList())
+                    .all()
+                    .get();
+        }
+        kafka = new Kafka(kafka.cluster(), broker.forNodes().settings());
+        scheduler.setReachable(false);
+        send(Topic.ACTIONS, drain("n1").build());
+        Hooks hooks = start();
+        eventually().until(hooks::isActive);
+
+        broker.close();
+        scheduler.setReachable(true);
+        try {
+            eventually().until(() -> !hooks.isActive());
+            assertThat(scheduler.peekNode("n1").drainedBy()).isEqualTo(DrainedBy.NOBODY);
+        } finally {
+            broker = new EmbeddedBroker("test", data, fixedAddress);
+        }
+
+        assertThat(awaitOutcomes(1)).extracting(Outcome::getStatus).containsExactly(OutcomeStatus.DONE);
+        eventually()
+                .untilAsserted(() -> assertThat(read(Topic.SCHEDULER_NODES))
+                        .extracting(SchedulerNode::getName, SchedulerNode::getDrainedBy)
+                        .contains(tuple("n1", DrainedBy.GIDWATCH)));
     }
 
     @Test
