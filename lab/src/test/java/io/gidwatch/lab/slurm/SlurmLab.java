@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import io.gidwatch.hooks.slurm.SlurmSettings;
 import io.gidwatch.lab.kernel.Guest;
+import io.gidwatch.schemas.hosts.HostList;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -13,12 +14,17 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.awaitility.core.ConditionFactory;
 
 /** A running {@code lab/slurm}, as its users and its administrator reach it. It ends with the JVM. */
 final class SlurmLab implements AutoCloseable {
     static final String FOR_EVER = "--wrap=exec sleep infinity";
+
+    /** The address at which a guest finds the rest of the lab. */
+    static final String CONTROLLER = "192.0.2.1";
 
     private static final Path SCRIPT = Guest.ROOT.resolve("lab/slurm");
 
@@ -136,9 +142,17 @@ final class SlurmLab implements AutoCloseable {
         run("scontrol", "update", "NodeName=" + name, "State=DRAIN", "Reason=" + reason);
     }
 
-    /** The controller's log, which has a line for every change that it makes. */
-    List<String> log() throws IOException {
-        return Files.readAllLines(folder.resolve("log/controller"));
+    /** The kinds of request to change a node or a job that the controller has ever had, by its own count. */
+    List<String> changesAskedFor() {
+        return Pattern.compile("REQUEST_\\w*(UPDATE|REQUEUE|KILL|CANCEL)\\w*")
+                .matcher(run("sdiag"))
+                .results()
+                .map(MatchResult::group)
+                .toList();
+    }
+
+    List<String> nodesOf(String id) {
+        return HostList.expand(job(id, "NodeList"));
     }
 
     void signalController(String signal) {

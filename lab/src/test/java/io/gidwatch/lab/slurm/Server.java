@@ -1,0 +1,150 @@
+package io.gidwatch.lab.slurm;
+
+import static io.gidwatch.lab.slurm.SlurmLab.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.gidwatch.lab.kernel.Guest;
+import io.gidwatch.node.ConfigFile;
+import io.gidwatch.node.NodeConfig;
+import io.gidwatch.schemas.kafka.Kafka;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** A running {@code ./gidwatch up} over the lab's Slurm, with short waits and a drain budget of every node. */
+final class Server implements AutoCloseable {
+    static final String CLUSTER = "lab";
+
+    private static final String LAUNCHER = Guest.ROOT.resolve("gidwatch").toString();
+    private static final String CONFIG = """
+            cluster: %s
+            mode: %s
+            scheduler: slurm
+            slurm:
+              bin: %s
+              poll_period: 1s
+            policy:
+              release_after: 3s
+              max_drained_percent: 100
+            """;
+
+    private final List<String> network;
+    private final Path data;
+    private final Path log;
+    private final Process process;
+    private final String incidents;
+
+    private Server(SlurmLab lab, String mode, List<String> network, String... options) throws IOException {
+        this.network = network;
+        data = lab.folder().resolve("server");
+        log = Files.createTempFile(lab.folder().resolve("log"), "server", "");
+        Path config = Files.writeString(
+                lab.folder().resolve("gidwatch.yaml"), CONFIG.formatted(CLUSTER, mode, lab.settings().bin));
+        List<String> line = new ArrayList<>(network);
+        line.addAll(List.of(LAUNCHER, "up", "--port=0"));
+        line.addAll(List.of("--config=" + config, "--data=" + data));
+        line.addAll(List.of(options));
+        ProcessBuilder builder =
+                new ProcessBuilder(line).redirectErrorStream(true).redirectOutput(log.toFile());
+        // As an administrator's profile might set them. Left in force, they would hide every job and node.
+        builder.environment().put("SQUEUE_USERS", "nobody");
+        builder.environment().put("SINFO_PARTITION", "hidden");
+        process = builder.start();
+        Runtime.getRuntime().addShutdownHook(new Thread(process::destroyForcibly));
+
+        eventually().until(() -> !process.isAlive() || output().contains("gidwatch is up"));
+        Matcher address = Pattern.compile("http://\\S+/api/incidents").matcher(output());
+        assertThat(process.isAlive() && address.find()).as(output()).isTrue();
+        incidents = address.group();
+    }
+
+    /** Starts on this machine's loopback, with the data of any earlier server of this lab. */
+    static Server start(SlurmLab lab, String mode) throws IOException {
+        return new Server(lab, mode, List.of());
+    }
+
+    /** Starts in the lab's network, where its guest can join. */
+    static Server startForGuest(SlurmLab lab) throws IOException {
+        return new Server(lab, "act", lab.inItsNetwork(), "--listen=" + SlurmLab.CONTROLLER);
+    }
+
+    Path data() {
+        return data;
+    }
+
+    Kafka kafka() {
+        NodeConfig client = ConfigFile.read(data.resolve("client.yaml"), NodeConfig.class);
+        return new Kafka(client.cluster, client.kafka);
+    }
+
+    String output() throws IOException {
+        return Files.readString(log);
+    }
+
+    /** What GET /api/incidents says, newest first. */
+    List<JsonNode> incidents() {
+        JsonNode reply = json("curl", "--silent", "--fail", "--max-time", "30", "--noproxy", "*", incidents);
+        assertThat(reply.isArray()).as("a reply from " + incidents).isTrue();
+        return reply.valueStream().toList();
+    }
+
+    /** Slurm's nodes that have no watcher, as {@code gidwatch status} lists them. */
+    List<String> unwatchedNodes() {
+        return json(LAUNCHER, "status", "--json", "--data=" + data)
+                .at("/processor/unwatchedNodes")
+                .valueStream()
+                .map(JsonNode::asText)
+                .toList();
+    }
+
+    private JsonNode json(String... command) {
+        List<String> line = new ArrayList<>(network);
+        line.addAll(List.of(command));
+        try {
+            return new ObjectMapper()
+                    .readTree(new ProcessBuilder(line).start().getInputStream().readAllBytes());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** The faults, jobs, actions or outcomes of every incident. */
+    Stream<JsonNode> all(String part) {
+        return incidents().stream().flatMap(incident -> incident.get(part).valueStream());
+    }
+
+    /** Each outcome once, as its kind, its job or node, and DONE or the reason why not. */
+    List<String> outcomes() {
+        return all("outcomes")
+                .distinct()
+                .map(outcome -> String.join(
+                        " ",
+                        outcome.at("/action/kind").asText(),
+                        outcome.at("/action/jobId")
+                                .asText(outcome.at("/action/node").asText()),
+                        outcome.get("reason").asText(outcome.get("status").asText())))
+                .toList();
+    }
+
+    void awaitEveryIncidentResolved() {
+        eventually()
+                .untilAsserted(() -> assertThat(incidents())
+                        .isNotEmpty()
+                        .allMatch(incident -> incident.get("state").asText().equals("RESOLVED")));
+    }
+
+    @Override
+    public void close() {
+        process.destroy();
+        process.onExit().orTimeout(1, TimeUnit.MINUTES).join();
+    }
+}
