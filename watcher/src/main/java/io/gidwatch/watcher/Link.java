@@ -99,6 +99,7 @@ final class Link implements AutoCloseable {
 
     private Producer<String, byte[]> producer() {
         if (producer == null) {
+            PlaintextProbe.check(kafka.settings());
             producer = kafka.producer(REQUIRED);
         }
         return producer;
@@ -120,7 +121,8 @@ final class Link implements AutoCloseable {
                 return "kafka.sasl.jaas.config is malformed. Check its quotes and the closing semicolon";
             }
         }
-        return Throwables.getRootCause(failure).toString().replaceFirst("^[\\w.]+\\.(\\w+Exception)", "$1");
+        Throwable root = Throwables.getRootCause(failure);
+        return root instanceof KafkaException ? String.valueOf(root.getMessage()) : root.toString();
     }
 
     @Override

@@ -32,6 +32,7 @@ import org.slf4j.LoggerFactory;
 final class Sender implements Closeable {
     private static final Logger LOG = LoggerFactory.getLogger(Sender.class);
     private static final Duration FRESH = Duration.ofSeconds(2);
+    private static final Duration PAUSE_AFTER_SILENCE = Duration.ofSeconds(1);
     private static final Duration PAUSE_AFTER_REFUSAL = Duration.ofSeconds(5);
     private static final Duration FAREWELL = Duration.ofSeconds(3);
 
@@ -153,9 +154,7 @@ final class Sender implements Closeable {
             trouble = why;
             LOG.warn("{}: cannot send to {}: {}. Still watching, and keeping the events for later.", node, link, why);
         }
-        if (!(failure instanceof TimeoutException)) {
-            Thread.sleep(PAUSE_AFTER_REFUSAL.toMillis());
-        }
+        Thread.sleep((failure instanceof TimeoutException ? PAUSE_AFTER_SILENCE : PAUSE_AFTER_REFUSAL).toMillis());
     }
 
     /** Gives a Kafka that answers a moment to take the last events. The rest stay in the spool. */

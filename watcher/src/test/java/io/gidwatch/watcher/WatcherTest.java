@@ -36,7 +36,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The service on a simulated kernel, with a Kafka that never answers. */
+/** The service on a simulated kernel, with no Kafka to take its events. */
 class WatcherTest {
     private static final String NIC = "mlx5_0";
     private static final String ADDRESS = "10.200.0.8";
@@ -47,26 +47,23 @@ class WatcherTest {
     private final WatcherSettings settings = new WatcherSettings();
     private final List<NodeEvent> printed = new CopyOnWriteArrayList<>();
     private final List<Throwable> failures = new CopyOnWriteArrayList<>();
-    private ServerSocket mute;
+    private Kafka kafka = new Kafka("lab", Map.of());
 
     @TempDir
     Path data;
 
     @BeforeEach
-    void plugIn() throws IOException {
-        mute = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+    void plugIn() {
         kernel.addDevice(NIC, Nic.CONNECTX);
         kernel.addAddress(NIC, ADDRESS);
     }
 
     @AfterEach
-    void nothingFailed() throws IOException {
-        mute.close();
+    void nothingFailed() {
         assertThat(failures).isEmpty();
     }
 
     private Watcher start(SimulatedKernel on) throws IOException {
-        Kafka kafka = new Kafka("lab", Map.of("bootstrap.servers", "127.0.0.1:" + mute.getLocalPort()));
         return Watcher.start(kafka, "n1", settings, on, data, failures::add);
     }
 
@@ -116,9 +113,12 @@ class WatcherTest {
     }
 
     @Test
-    void withoutKafkaItWatchesAndSpoolsEverythingButSnapshots() throws IOException {
-        try (Watcher watcher = start(kernel)) {
-            makeHole();
+    void whileKafkaHangsItWatchesAndSpoolsEverythingButSnapshots() throws IOException {
+        try (ServerSocket mute = new ServerSocket(0, 50, InetAddress.getLoopbackAddress())) {
+            kafka = new Kafka("lab", Map.of("bootstrap.servers", "127.0.0.1:" + mute.getLocalPort()));
+            try (Watcher watcher = start(kernel)) {
+                makeHole();
+            }
         }
 
         List<NodeEvent> events = spooled();
