@@ -1,0 +1,66 @@
+package io.gidwatch.node;
+
+import io.gidwatch.schemas.NodeEvent;
+import io.gidwatch.schemas.kafka.Kafka;
+import io.gidwatch.watcher.Watcher;
+import io.gidwatch.watcher.linux.LinuxKernel;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import java.util.function.Consumer;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/** {@code gidwatch watch}. */
+@Command(name = "watch", description = "Watch this node's GID tables and report to Kafka, until Ctrl-C.")
+public final class WatchCommand implements Callable<Integer> {
+    @Spec
+    private CommandSpec spec;
+
+    @Mixin
+    private Places places;
+
+    @Option(
+            names = "--print",
+            description = "Write each event as a line of JSON instead. Needs no Kafka and no root, and changes nothing,"
+                    + " so it can run beside the node's watcher.")
+    private boolean print;
+
+    @Override
+    public Integer call() throws IOException {
+        NodeConfig config = places.config(NodeConfig.class);
+        if (!print && config.kafka.getOrDefault("bootstrap.servers", "").isBlank()) {
+            Path file = places.configFile();
+            throw new BadInputException((file == null ? "There is no configuration, and so" : file + " has")
+                    + " no kafka.bootstrap.servers to report to. Give --config a file that sets it, such as the"
+                    + " watcher.yaml that 'gidwatch up --listen HOST' writes. To only look at this node, run:"
+                    + " gidwatch watch --print");
+        }
+        Shutdown shutdown = Shutdown.onSignal();
+        try (Watcher watcher = print ? preview(config, shutdown) : start(config, shutdown)) {
+            shutdown.await();
+        }
+        return 0;
+    }
+
+    private Watcher start(NodeConfig config, Shutdown shutdown) throws IOException {
+        Kafka kafka = new Kafka(config.cluster, config.kafka);
+        return Watcher.start(kafka, config.node, config.watcher, new LinuxKernel(), places.data(), shutdown::fail);
+    }
+
+    private Watcher preview(NodeConfig config, Shutdown shutdown) {
+        PrintWriter out = spec.commandLine().getOut();
+        Consumer<NodeEvent> lines = event -> {
+            out.println(event);
+            if (out.checkError()) {
+                shutdown.request(); // The reader has gone, as head does.
+            }
+        };
+        return Watcher.preview(
+                config.cluster, config.node, config.watcher, new LinuxKernel(), places.data(), lines, shutdown::fail);
+    }
+}
