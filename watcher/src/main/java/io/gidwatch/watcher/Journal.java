@@ -42,7 +42,7 @@ final class Journal implements Consumer<NodeEvent> {
 
     private static String describe(List<Port> ports) {
         return ports.isEmpty()
-                ? "for RDMA devices, of which it sees none"
+                ? "no ports yet"
                 : ports.stream().map(Journal::describe).collect(joining(", "));
     }
 

@@ -4,14 +4,15 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandleProxies;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Lets a long-running command end by returning, so that Ctrl-C and SIGTERM close its services in order and give status
- * 0. A second signal ends the process at once.
+ * 0. Another signal, over a second later, ends the process at once.
  *
  * <pre>{@code
  * Shutdown shutdown = Shutdown.onSignal();
@@ -21,8 +22,11 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * }</pre>
  */
 public final class Shutdown {
+    /** A wrapper such as timeout(1) sends its one signal twice: to the process, and to its group. */
+    private static final Duration ECHO = Duration.ofSeconds(1);
+
     private final CompletableFuture<Boolean> wanted = new CompletableFuture<>();
-    private final AtomicBoolean signalled = new AtomicBoolean();
+    private @Nullable Long firstSignalNanos;
 
     private Shutdown() {}
 
@@ -47,8 +51,10 @@ public final class Shutdown {
         return shutdown;
     }
 
-    void signalled() {
-        if (signalled.getAndSet(true)) {
+    synchronized void signalled() {
+        if (firstSignalNanos == null) {
+            firstSignalNanos = System.nanoTime();
+        } else if (System.nanoTime() - firstSignalNanos > ECHO.toNanos()) {
             Runtime.getRuntime().halt(1);
         }
         request();

@@ -125,6 +125,7 @@ class NodeMainTest {
             await().atMost(Duration.ofMinutes(1))
                     .until(() -> Files.readString(lines).contains("SNAPSHOT"));
             watch.destroy();
+            watch.destroy(); // As timeout(1) does.
             assertThat(watch.waitFor()).isZero();
         } finally {
             watch.destroyForcibly();
