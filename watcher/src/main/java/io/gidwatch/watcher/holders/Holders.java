@@ -53,6 +53,14 @@ public final class Holders {
         return new Census(List.copyOf(holdings), complete);
     }
 
+    public boolean stillRuns(Holding holding) {
+        try {
+            return proc.stat(holding.pid()).startTicks() == holding.startTicks();
+        } catch (IOException endedOrHidden) {
+            return false;
+        }
+    }
+
     public List<String> blindSpots() {
         List<String> spots = new ArrayList<>();
         if (!proc.showsEveryProcess()) {

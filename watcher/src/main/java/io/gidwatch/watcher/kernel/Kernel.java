@@ -19,6 +19,9 @@ public interface Kernel extends AutoCloseable {
     /** Who holds the ports now. Dearer than {@link #ports}: a real NIC's firmware is asked about each queue pair. */
     Census holders();
 
+    /** Whether the process of an earlier census still runs. No census can tell once its device has gone. */
+    boolean stillRuns(Census.Holding holding);
+
     /** What cannot be seen on this node, a sentence each. */
     List<String> blindSpots();
 

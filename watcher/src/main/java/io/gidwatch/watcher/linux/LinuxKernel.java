@@ -118,6 +118,11 @@ public final class LinuxKernel implements Kernel {
     }
 
     @Override
+    public boolean stillRuns(Census.Holding holding) {
+        return holders.stillRuns(holding);
+    }
+
+    @Override
     public List<String> blindSpots() {
         List<String> spots = new ArrayList<>();
         if (whyUnlisted != null) {

@@ -11,6 +11,7 @@ import io.gidwatch.schemas.HolderState;
 import io.gidwatch.schemas.watcher.FollowedExposure;
 import io.gidwatch.schemas.watcher.Grip;
 import io.gidwatch.watcher.kernel.Census.Holding;
+import io.gidwatch.watcher.kernel.Kernel;
 import io.gidwatch.watcher.node.Holders.HolderId;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -18,6 +19,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** Works out who was exposed to a loss, from the census taken just after it and the looks before. */
@@ -27,7 +29,13 @@ final class Exposed {
     private Exposed() {}
 
     static FollowedExposure to(
-            Loss loss, String id, Map<HolderId, Holding> census, boolean complete, Holders earlier, Moment now) {
+            Loss loss,
+            String id,
+            Map<HolderId, Holding> census,
+            boolean complete,
+            Holders earlier,
+            Kernel kernel,
+            Moment now) {
         WatchedPort port = loss.port();
         List<Holding> exposed = new ArrayList<>();
         for (Holding holding : census.values()) {
@@ -43,6 +51,10 @@ final class Exposed {
                 .thenComparing(holding -> queuePairs(holding).isEmpty()));
         List<Holding> listed = exposed.subList(0, Math.min(exposed.size(), MOST_HOLDERS));
 
+        // No census lists the holders of a device that has vanished, so there a living process counts as seen.
+        Predicate<Holding> seen = holding -> census.containsKey(HolderId.of(holding))
+                || (!port.condition().getPresent() && !loss.late() && kernel.stillRuns(holding));
+
         Exposure exposure = Exposure.newBuilder()
                 .setId(id)
                 .setKind(loss.kind())
@@ -54,7 +66,7 @@ final class Exposed {
                 .setFate(loss.kind() == ExposureKind.GID_LEFT ? GidFate.PENDING : null)
                 .setHoldersKnown(complete && !loss.late() && listed.size() == exposed.size())
                 .setHolders(listed.stream()
-                        .map(holding -> holder(holding, census.containsKey(HolderId.of(holding))))
+                        .map(holding -> holder(holding, seen.test(holding)))
                         .collect(Collectors.toCollection(ArrayList::new)))
                 .setCauses(port.causes().leadingTo(now.millis()))
                 .build();

@@ -99,7 +99,7 @@ final class Exposures {
             // That processes are hidden is no sign that one has opened the port.
             boolean complete = census.complete() || loss.kind() == ExposureKind.OPENED_IN_FAULT;
             String id = now.millis() + "-" + state.getExposureCount();
-            FollowedExposure exposure = Exposed.to(loss, id, holdings, complete, holders, now);
+            FollowedExposure exposure = Exposed.to(loss, id, holdings, complete, holders, kernel, now);
             if (!isEmpty(exposure.getExposure())) {
                 state.setExposureCount(state.getExposureCount() + 1);
                 Followed fresh = new Followed(exposure);

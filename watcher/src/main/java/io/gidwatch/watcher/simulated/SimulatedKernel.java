@@ -217,6 +217,11 @@ public final class SimulatedKernel implements Kernel {
     }
 
     @Override
+    public synchronized boolean stillRuns(Census.Holding holding) {
+        return !processesHidden && processes.stream().anyMatch(process -> process.pid() == holding.pid());
+    }
+
+    @Override
     public synchronized List<String> blindSpots() {
         return processesHidden ? List.of("The simulated kernel hides its processes.") : List.of();
     }

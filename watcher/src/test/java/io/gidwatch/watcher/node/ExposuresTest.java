@@ -236,11 +236,13 @@ class ExposuresTest {
     @Test
     void theHoldersOfADeviceThatVanishesAreThoseLastSeenOnIt() {
         SimulatedProcess job = bench.job(3);
+        SimulatedProcess finished = bench.job(3);
+        finished.end();
         kernel.removeDevice(NIC);
         assertThat(bench.exposures(ExposureKind.DEVICE_GONE))
                 .flatExtracting(Exposure::getHolders)
                 .extracting(Holder::getPid, Holder::getSeenAtExposure)
-                .containsExactly(tuple(job.pid(), false));
+                .containsExactly(tuple(job.pid(), true), tuple(finished.pid(), false));
     }
 
     @Test
