@@ -9,6 +9,7 @@ import io.gidwatch.schemas.state.Heartbeat;
 import io.gidwatch.schemas.state.JobRequeues;
 import io.gidwatch.schemas.state.NodeReport;
 import io.gidwatch.schemas.state.NodeState;
+import io.gidwatch.schemas.watcher.WatcherState;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,7 +28,8 @@ class SchemasTest {
                             Heartbeat.getClassSchema(),
                             NodeState.getClassSchema(),
                             JobRequeues.getClassSchema(),
-                            AppliedCommand.getClassSchema()))
+                            AppliedCommand.getClassSchema(),
+                            WatcherState.getClassSchema()))
             .toList());
 
     private static List<Schema> released() throws IOException {

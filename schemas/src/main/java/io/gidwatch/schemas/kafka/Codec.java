@@ -2,6 +2,7 @@ package io.gidwatch.schemas.kafka;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -10,12 +11,15 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaNormalization;
+import org.apache.avro.io.BinaryEncoder;
 import org.apache.avro.io.DatumReader;
+import org.apache.avro.io.DatumWriter;
 import org.apache.avro.io.DecoderFactory;
-import org.apache.avro.message.BinaryMessageEncoder;
+import org.apache.avro.io.EncoderFactory;
 import org.apache.avro.message.SchemaStore;
 import org.apache.avro.specific.SpecificData;
 import org.apache.avro.specific.SpecificDatumReader;
+import org.apache.avro.specific.SpecificDatumWriter;
 import org.apache.avro.specific.SpecificRecord;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.SerializationException;
@@ -25,7 +29,15 @@ import org.apache.kafka.common.errors.SerializationException;
  * format version. Thread-safe.
  */
 public final class Codec<T extends SpecificRecord> {
-    private static final Map<Class<?>, BinaryMessageEncoder<SpecificRecord>> ENCODERS = new ConcurrentHashMap<>();
+    private record Writer(long fingerprint, DatumWriter<SpecificRecord> body) {
+        Writer(Schema schema) {
+            this(
+                    SchemaNormalization.parsingFingerprint64(schema),
+                    new SpecificDatumWriter<>(schema, SpecificData.getForSchema(schema)));
+        }
+    }
+
+    private static final Map<Class<?>, Writer> WRITERS = new ConcurrentHashMap<>();
 
     private static final short MARKER = (short) 0x01C3;
 
@@ -42,17 +54,22 @@ public final class Codec<T extends SpecificRecord> {
     }
 
     public static byte[] encode(SpecificRecord value) {
+        Writer writer = WRITERS.computeIfAbsent(value.getClass(), type -> new Writer(value.getSchema()));
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         try {
-            return ENCODERS.computeIfAbsent(value.getClass(), type -> encoder(value.getSchema()))
-                    .encode(value)
-                    .array();
+            // BinaryMessageEncoder has no buffer, and the processor encodes an incident at every review.
+            BinaryEncoder encoder = EncoderFactory.get().binaryEncoder(bytes, null);
+            encoder.writeFixed(ByteBuffer.allocate(10)
+                    .order(ByteOrder.LITTLE_ENDIAN)
+                    .putShort(MARKER)
+                    .putLong(writer.fingerprint())
+                    .array());
+            writer.body().write(value, encoder);
+            encoder.flush();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-    }
-
-    private static BinaryMessageEncoder<SpecificRecord> encoder(Schema schema) {
-        return new BinaryMessageEncoder<>(SpecificData.getForSchema(schema), schema);
+        return bytes.toByteArray();
     }
 
     /**

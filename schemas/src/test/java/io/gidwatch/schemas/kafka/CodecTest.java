@@ -38,7 +38,8 @@ class CodecTest {
     private final Codec<Command> codec = new Codec<>(Command.getClassSchema(), published);
 
     @Test
-    void readsWhatItWrote() {
+    void writesAndReadsWhatAvrosOwnEncoderDoes() throws IOException {
+        assertThat(Codec.encode(PAUSE)).isEqualTo(PAUSE.toByteBuffer().array());
         assertThat(codec.decode(Codec.encode(PAUSE))).isEqualTo(PAUSE);
     }
 

@@ -1,5 +1,7 @@
 package io.gidwatch.processor.cluster;
 
+import com.google.common.collect.Maps;
+import io.gidwatch.processor.cluster.Incidents.Review;
 import io.gidwatch.processor.policy.Policy;
 import io.gidwatch.processor.policy.Scope;
 import io.gidwatch.schemas.ActionKind;
@@ -20,17 +22,16 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The one task that decides for a cluster, and so owns its budgets and the order of its actions. Each record updates
- * what is known and has the nodes concerned reviewed; open incidents are also reviewed as time passes. It knows no Kafka
+ * what is known and has the nodes concerned reviewed; an incident that waits for something is also reviewed as time passes. It knows no Kafka
  * and no clock, and is for one thread.
  *
  * <p>Only a <em>fresh</em> report can cause an action: one that got here promptly, and whose successor is not overdue.
@@ -39,6 +40,17 @@ import org.jspecify.annotations.Nullable;
 public final class Decider {
     private static final Duration SWEEP_PERIOD = Duration.ofSeconds(10);
     private static final Duration PRUNE_PERIOD = Duration.ofMinutes(10);
+
+    /** An open incident as it was last sent, and whether it can do without reviews until another record comes. */
+    private static final class Open {
+        final byte[] published;
+        final boolean atRest;
+
+        Open(byte[] published, boolean atRest) {
+            this.published = published;
+            this.atRest = atRest;
+        }
+    }
 
     private final String cluster;
     private final Policy policy;
@@ -56,7 +68,7 @@ public final class Decider {
     private final Map<String, Instant> freshUntil = new HashMap<>();
 
     /** The nodes with open incidents, oldest first, which is the order in which they get a freed budget. */
-    private final Set<String> open = new LinkedHashSet<>();
+    private final Map<String, Open> open = new LinkedHashMap<>();
 
     private boolean peersChanged;
     private Instant nextSweep;
@@ -86,7 +98,7 @@ public final class Decider {
                 .filter(Objects::nonNull)
                 .sorted(Comparator.comparing(Incident::getOpenedAt).thenComparing(Incident::getId))
                 .forEach(incident -> {
-                    open.add(incident.getNode());
+                    open.put(incident.getNode(), new Open(Codec.encode(incident), false));
                     storm.opened(incident);
                 });
     }
@@ -186,7 +198,8 @@ public final class Decider {
 
     /** Takes the steps that time has made due. To be called a few times a second. */
     public void tick(Instant now) {
-        List.copyOf(open).forEach(name -> review(nodes.get(name), now));
+        List.copyOf(Maps.filterValues(open, known -> !known.atRest).keySet())
+                .forEach(name -> review(nodes.get(name), now));
         if (!now.isBefore(nextSweep)) {
             nextSweep = now.plus(SWEEP_PERIOD);
             if (peersChanged) {
@@ -213,23 +226,25 @@ public final class Decider {
             return;
         }
         String name = Nodes.name(node);
-        Incident known = node.getIncident();
-        byte[] before = known == null ? null : Codec.encode(known);
-        Incident incident = incidents.review(node, !now.isAfter(freshUntil.getOrDefault(name, Instant.MIN)), now);
-        if (incident == null) {
+        Review review = incidents.review(node, !now.isAfter(freshUntil.getOrDefault(name, Instant.MIN)), now);
+        if (review == null) {
             return;
         }
+        Incident incident = review.incident();
+        Open known = open.get(name);
         List<String> joined = known == null ? storm.opened(incident) : List.of();
         if (incident.getFleetIncidentId() == null) {
             incident.setFleetIncidentId(storm.fleetIdOf(incident));
         }
-        if (!Arrays.equals(before, Codec.encode(incident))) {
+        byte[] published = Codec.encode(incident);
+        if (known == null || !Arrays.equals(known.published, published)) {
             publish(incident, now);
+            published = Codec.encode(incident);
         }
         if (node.getIncident() == null) {
             open.remove(name);
         } else {
-            open.add(name);
+            open.put(name, new Open(published, review.atRest()));
         }
         nodes.save(node);
         joined.stream().filter(other -> !other.equals(name)).forEach(other -> review(nodes.get(other), now));

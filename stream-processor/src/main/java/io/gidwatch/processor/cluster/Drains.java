@@ -73,6 +73,15 @@ final class Drains {
         return nodes.drainedBy(node) != DrainedBy.NOBODY || (mode == Mode.OBSERVE && observed);
     }
 
+    /** Whether the node is where it should be, so that only a new record can call for another step. */
+    boolean isAtRest(NodeState node, Incident incident, Instant now) {
+        Step step = node.getStep();
+        return (step == null || !Steps.isPending(step, now))
+                && (drainingFaults(node).isEmpty()
+                        ? node.getClaim() == null || !isHealed(node.getReport(), incident)
+                        : isOurs(node));
+    }
+
     /** Takes the next step for the node, if there is one, and returns what keeps it from where it should be. */
     @Nullable
     String review(NodeState node, Incident incident, boolean fresh, Instant now) {

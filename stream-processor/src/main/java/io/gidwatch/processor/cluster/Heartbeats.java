@@ -30,7 +30,7 @@ public final class Heartbeats {
     /** A longer gap between ticks means that we were not listening, which is not the nodes' silence. */
     private static final Duration STALL = Duration.ofSeconds(10);
 
-    private record Heard(long uptimeMillis, Instant at) {}
+    private record Heard(long uptimeMillis, Instant stamp, Instant at) {}
 
     private final Policy policy;
     private final Table<Heartbeat> nodes;
@@ -54,7 +54,7 @@ public final class Heartbeats {
         if (snapshot == null || (last != null && !isNewer(event, stamp, last))) {
             return;
         }
-        heard.put(event.getNode(), new Heard(event.getUptimeMillis(), now));
+        heard.put(event.getNode(), new Heard(event.getUptimeMillis(), stamp, now));
         NodeReport report = NodeReport.newBuilder()
                 .setNode(event.getNode())
                 .setBootId(event.getBootId())
@@ -67,7 +67,6 @@ public final class Heartbeats {
         if (last != null) {
             NodeReport before = last.getReport();
             boolean sameBoot = before.getBootId().equals(report.getBootId());
-            next.setFormerBootId(sameBoot ? last.getFormerBootId() : before.getBootId());
             if (sameBoot && !before.getSilent() && before.getSnapshot().equals(report.getSnapshot())) {
                 if (isQuiet(last, stamp)) {
                     return;
@@ -104,11 +103,17 @@ public final class Heartbeats {
 
     private boolean isNewer(NodeEvent event, Instant stamp, Heartbeat last) {
         NodeReport report = last.getReport();
-        if (!event.getBootId().equals(report.getBootId())) {
-            return !event.getBootId().equals(last.getFormerBootId()) && stamp.isAfter(report.getAt());
+        Heard latest = heard.getOrDefault(event.getNode(), new Heard(report.getUptimeMillis(), report.getAt(), stamp));
+        if (event.getBootId().equals(report.getBootId())) {
+            return event.getUptimeMillis() > latest.uptimeMillis();
         }
-        Heard latest = heard.get(event.getNode());
-        return event.getUptimeMillis() > (latest == null ? report.getUptimeMillis() : latest.uptimeMillis());
+        // A straggler of an earlier boot can pass for a later one. Then it falls quiet, and the living boot wins.
+        boolean bootedLater = stamp.minusMillis(event.getUptimeMillis())
+                .isAfter(latest.stamp().minusMillis(latest.uptimeMillis()));
+        Instant overdue = latest.stamp()
+                .plusMillis(report.getSnapshot().getPeriodMillis())
+                .plus(policy.freshWithin);
+        return stamp.isAfter(bootedLater ? latest.stamp() : overdue);
     }
 
     private static boolean isQuiet(Heartbeat last, Instant stamp) {

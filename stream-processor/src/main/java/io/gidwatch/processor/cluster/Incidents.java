@@ -29,6 +29,14 @@ import org.jspecify.annotations.Nullable;
  * changed, so it can be repeated at any time, and records may arrive twice or in any order.
  */
 final class Incidents {
+    /**
+     * What a review found.
+     *
+     * @param incident also one that this review resolved
+     * @param atRest whether the passing of time alone can change nothing
+     */
+    record Review(Incident incident, boolean atRest) {}
+
     private final String cluster;
     private final Policy policy;
     private final Nodes nodes;
@@ -50,10 +58,10 @@ final class Incidents {
     /**
      * Reviews a node, taking any step that is due.
      *
-     * @return its incident, also one that this review resolved; null if all is well
+     * @return null if all is well
      */
     @Nullable
-    Incident review(NodeState node, boolean fresh, Instant now) {
+    Review review(NodeState node, boolean fresh, Instant now) {
         NodeReport report = node.getReport();
         List<Fault> faults = Faults.of(report, peers);
         List<Job> onNode = jobs.on(nodes.schedulerName(node));
@@ -96,7 +104,7 @@ final class Incidents {
         if (jobsSettled && isOver(node, incident, now)) {
             resolve(node, incident, all, now);
         }
-        return incident;
+        return new Review(incident, jobsSettled && drains.isAtRest(node, incident, now));
     }
 
     private Incident open(NodeState node) {

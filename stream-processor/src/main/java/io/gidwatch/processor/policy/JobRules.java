@@ -91,10 +91,10 @@ public final class JobRules {
 
     private static Evidence gidLeft(Exposure exposure, Holder holder) {
         int index = Objects.requireNonNullElse(exposure.getIndex(), -1);
-        List<Choice> choices = choices(exposure, holder);
         if (holder.getOutlivedRefill() || (exposure.getSlotRefilled() && holder.getState() == HolderState.HOLDING)) {
             return Evidence.SLOT_REFILLED;
         }
+        List<Choice> choices = choices(exposure, holder);
         if (!choices.isEmpty() && choices.stream().noneMatch(choice -> choice.index() == index)) {
             return Evidence.OTHER_SLOT;
         }

@@ -67,6 +67,18 @@ class FreshnessTest {
     }
 
     @Test
+    void stragglerThatPassesForALaterBootDoesNotShutTheLivingOneOut() {
+        bench.deliver(
+                Facts.event("n1", 5, Facts.healthy().build())
+                        .setBootId("short-lived")
+                        .build(),
+                bench.now);
+        bench.pass(Duration.ofMinutes(1));
+        bench.fault("n1", FaultKind.GID_MOVED);
+        assertThat(bench.sent()).containsExactly("DRAIN n1");
+    }
+
+    @Test
     void nodesWallClockIsIgnored() {
         bench.deliver(
                 NodeEvent.newBuilder(faulty())
