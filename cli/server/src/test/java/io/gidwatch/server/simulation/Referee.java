@@ -1,0 +1,123 @@
+package io.gidwatch.server.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gidwatch.hooks.scheduler.JobView;
+import io.gidwatch.hooks.scheduler.NodeView;
+import io.gidwatch.hooks.scheduler.Scheduler;
+import io.gidwatch.hooks.scheduler.SchedulerException;
+import io.gidwatch.hooks.simulated.SimulatedScheduler;
+import io.gidwatch.schemas.DrainedBy;
+import io.gidwatch.schemas.Intent;
+import io.gidwatch.schemas.JobState;
+import io.gidwatch.schemas.kafka.Topic;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Stands between the hooks and the simulated scheduler, and holds each change against the simulation's own truth. */
+final class Referee implements Scheduler {
+    final List<String> drained = new ArrayList<>();
+    final List<String> released = new ArrayList<>();
+
+    /** Attempts, such as {@code 7#0}, and when each was requeued. */
+    final Map<String, Instant> requeued = new LinkedHashMap<>();
+
+    private final World world;
+    private final SimulatedScheduler scheduler;
+
+    Referee(World world) {
+        this.world = world;
+        this.scheduler = world.scheduler;
+    }
+
+    @Override
+    public void drain(String node, String reason) throws SchedulerException {
+        assertThat(scheduler.peekNode(node).drainedBy()).as("drain of %s", node).isNotEqualTo(DrainedBy.OTHER);
+        drained.add(node);
+        try {
+            scheduler.drain(node, reason);
+        } finally {
+            assertThat(world.drainedByGidwatch())
+                    .as("drained nodes")
+                    .hasSizeLessThanOrEqualTo(Math.max(1, world.nodes.size() * world.policy.maxDrainedPercent / 100));
+        }
+    }
+
+    @Override
+    public void release(String node) throws SchedulerException {
+        assertThat(scheduler.peekNode(node).drainedBy())
+                .as("release of %s", node)
+                .isEqualTo(DrainedBy.GIDWATCH);
+        released.add(node);
+        scheduler.release(node);
+    }
+
+    @Override
+    public boolean requeue(JobView seen, String reason) throws SchedulerException {
+        JobView job = scheduler.peekJob(seen.id());
+        String attempt = job.id() + "#" + job.restarts();
+        Instant now = world.time.instant();
+        assertThat(world.workload.isBroken(job.id()))
+                .as("%s lost a connection before it was %s", attempt, reason)
+                .isTrue();
+        assertThat(job.state()).as("state of %s", attempt).isIn(JobState.RUNNING, JobState.FAILED);
+        assertThat(job.leaveAlone()).as("why %s must be left alone", attempt).isNull();
+        assertThat(world.wire.all(Topic.INTENTS).stream()
+                        .map(Intent::getAction)
+                        .map(action -> action.getJobId() + "#" + action.getRestarts()))
+                .as("attempts that actions named")
+                .endsWith(attempt);
+        assertThat(requeued.put(attempt, now))
+                .as("earlier requeue of %s", attempt)
+                .isNull();
+        assertThat(requeued.keySet())
+                .filteredOn(other -> other.startsWith(job.id() + "#"))
+                .as("requeues of one job")
+                .hasSizeLessThanOrEqualTo(world.policy.maxRequeuesPerJob);
+        assertThat(requeued.values())
+                .filteredOn(at -> at.isAfter(now.minus(Duration.ofMinutes(10))))
+                .as("requeues in ten minutes")
+                .hasSizeLessThanOrEqualTo(world.policy.maxRequeuesInTenMinutes);
+        return scheduler.requeue(seen, reason);
+    }
+
+    @Override
+    public String name() {
+        return scheduler.name();
+    }
+
+    @Override
+    public Duration pollPeriod() {
+        return Duration.ofSeconds(5);
+    }
+
+    @Override
+    public List<String> warnings() throws SchedulerException {
+        return scheduler.warnings();
+    }
+
+    @Override
+    public List<JobView> jobs() throws SchedulerException {
+        return scheduler.jobs();
+    }
+
+    @Override
+    public Optional<JobView> job(String id) throws SchedulerException {
+        return scheduler.job(id);
+    }
+
+    @Override
+    public List<NodeView> nodes() throws SchedulerException {
+        return scheduler.nodes();
+    }
+
+    @Override
+    public List<NodeView> nodes(List<String> names) throws SchedulerException {
+        return scheduler.nodes(names);
+    }
+}
