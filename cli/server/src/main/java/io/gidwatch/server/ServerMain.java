@@ -2,6 +2,7 @@ package io.gidwatch.server;
 
 import io.gidwatch.node.AcceptCommand;
 import io.gidwatch.node.Cli;
+import io.gidwatch.node.WatchCommand;
 import io.gidwatch.server.looking.IncidentsCommand;
 import io.gidwatch.server.looking.StatusCommand;
 import io.gidwatch.server.running.ServeCommand;
@@ -23,6 +24,7 @@ import picocli.CommandLine.Command;
             PauseCommand.class,
             ResumeCommand.class,
             ForgetCommand.class,
+            WatchCommand.class,
             AcceptCommand.class
         })
 public final class ServerMain {

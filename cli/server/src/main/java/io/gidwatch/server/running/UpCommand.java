@@ -21,6 +21,7 @@ import io.gidwatch.watcher.Watcher;
 import io.gidwatch.watcher.linux.LinuxKernel;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
@@ -139,7 +140,7 @@ public final class UpCommand implements Callable<Integer> {
         try {
             parts.register(
                     Watcher.start(kafka, config.node, config.watcher, new LinuxKernel(), data, failure -> {})::close);
-        } catch (IOException e) {
+        } catch (IOException | UncheckedIOException e) {
             LOG.warn("This process does not watch its own node. {}", e.getMessage());
         }
     }

@@ -1,0 +1,94 @@
+package io.gidwatch.server;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.google.common.io.Resources;
+import io.gidwatch.node.Cli;
+import io.vertx.core.json.JsonArray;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The {@code gidwatch} command as a user runs it: a server in a process of its own, other commands in this one. */
+final class Gidwatch implements AutoCloseable {
+    record Result(int status, String out, String err) {}
+
+    private static final Duration PATIENCE = Duration.ofMinutes(2);
+
+    private final Process process;
+    private final Path log;
+
+    Gidwatch(Path folder, Object... args) throws IOException {
+        log = Files.createTempFile(folder, "output", ".log");
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-cp",
+                System.getProperty("java.class.path"),
+                ServerMain.class.getName()));
+        command.addAll(List.of(words(args)));
+        process = new ProcessBuilder(command)
+                .redirectErrorStream(true)
+                .redirectOutput(log.toFile())
+                .start();
+    }
+
+    static Result run(Object... args) {
+        StringWriter out = new StringWriter();
+        StringWriter err = new StringWriter();
+        int status = Cli.run(new ServerMain(), new PrintWriter(out), new PrintWriter(err), words(args));
+        return new Result(status, out.toString(), err.toString());
+    }
+
+    private static String[] words(Object... args) {
+        return Stream.of(args).map(String::valueOf).toArray(String[]::new);
+    }
+
+    static int freePort() throws IOException {
+        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return socket.getLocalPort();
+        }
+    }
+
+    String output() throws IOException {
+        return Files.readString(log);
+    }
+
+    void awaitOutput(String text) throws IOException {
+        await().atMost(PATIENCE).until(() -> output().contains(text) || !process.isAlive());
+        assertThat(output()).contains(text);
+    }
+
+    JsonArray incidents() throws IOException {
+        String line = output().lines()
+                .filter(one -> one.startsWith("Incidents: "))
+                .findFirst()
+                .orElseThrow();
+        return new JsonArray(Resources.toString(
+                URI.create(line.substring(line.indexOf("http"))).toURL(), UTF_8));
+    }
+
+    /** Sends SIGTERM, and returns the exit status. */
+    int stop() {
+        process.destroy();
+        await().atMost(PATIENCE).until(() -> !process.isAlive());
+        return process.exitValue();
+    }
+
+    @Override
+    public void close() {
+        process.destroyForcibly().onExit().join();
+    }
+}

@@ -1,0 +1,61 @@
+package io.gidwatch.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.base.Splitter;
+import io.gidwatch.node.ConfigFile;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Bad input is refused with its cause and status 2, before anything is started or sent. */
+class UsageTest {
+    @TempDir
+    Path folder;
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            pause n1                              |                                           | --reason
+            pause n[1- --reason x                 |                                           | not a host list
+            pause n[1-20000] --reason x           |                                           | at most 10000 nodes
+            pause --for 31d --reason x            |                                           | at most 30d
+            pause --for 5 --reason x              |                                           | with a unit
+            forget all                            |                                           | name the nodes
+            up --port 70000                       |                                           | --port must be
+            up --listen head:9094                 |                                           | --listen-port
+            up                                    | kafka: {bootstrap.servers: '127.0.0.1:1'} | gidwatch serve
+            serve                                 |                                           | gidwatch up
+            serve --roles watcher                 |                                           | watcher
+            up                                    | mode: enforce                             | line 1: mode must be one of observe, act
+            up                                    | policy: {max_drained_percent: 101}        | from 0 to 100
+            up                                    | policy: {faults: {watcher_silent: drain}} | cannot be drain
+            up                                    | act: {nodes: ['n[2-1]']}                  | runs backwards
+            status                                | polcy: {}                                 | polcy is not a known key
+            """)
+    void refusalNamesTheCause(String command, String config, String cause) throws IOException {
+        Path file = Files.writeString(folder.resolve("gidwatch.yaml"), config == null ? "" : config);
+        Path data = folder.resolve("data");
+        Gidwatch.Result result = Gidwatch.run(
+                Stream.concat(Splitter.on(' ').splitToStream(command), Stream.of("--config", file, "--data", data))
+                        .toArray());
+        assertThat(result.err()).contains(cause).hasLineCount(1);
+        assertThat(result.status()).isEqualTo(2);
+        assertThat(data).doesNotExist();
+    }
+
+    @Test
+    void exampleInTheManualIsTheDefaults() throws IOException {
+        String manual = Files.readString(Path.of("../../docs/configuration.md"));
+        int start = manual.indexOf("```yaml\n") + "```yaml\n".length();
+        Path example = Files.writeString(
+                folder.resolve("example.yaml"), manual.substring(start, manual.indexOf("```", start)));
+        assertThat(ConfigFile.read(example, ServerConfig.class))
+                .usingRecursiveComparison()
+                .isEqualTo(new ServerConfig());
+    }
+}

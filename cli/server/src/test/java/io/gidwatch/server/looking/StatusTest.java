@@ -1,0 +1,58 @@
+package io.gidwatch.server.looking;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gidwatch.schemas.ClusterStatus;
+import io.gidwatch.schemas.Mode;
+import io.gidwatch.schemas.SchedulerHealth;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class StatusTest {
+    private static final Instant AT = Instant.parse("2030-01-01T00:00:00Z");
+
+    private final ClusterStatus.Builder processor = ClusterStatus.newBuilder()
+            .setCluster("c")
+            .setMode(Mode.OBSERVE)
+            .setWatchedNodes(2)
+            .setOpenIncidents(0)
+            .setNeedingPerson(0)
+            .setDrainedNodes(0)
+            .setDrainBudget(1)
+            .setRecentRequeues(0)
+            .setRequeueBudget(20)
+            .setAt(AT);
+    private final SchedulerHealth.Builder scheduler =
+            SchedulerHealth.newBuilder().setCluster("c").setScheduler("slurm").setObservedAt(AT);
+
+    private Status after(Duration time) {
+        return new Status(processor.build(), scheduler.build(), 0, AT.plus(time));
+    }
+
+    @Test
+    void warningsAndUnwatchedNodesAreShownButAreNoFault() {
+        processor.setUnwatchedNodes(List.of("n3", "n4"));
+        scheduler.setWarnings(List.of("JobFileAppend is off."));
+        assertThat(after(Duration.ZERO).lines()).contains("No watcher  n3,n4", "Warning     JobFileAppend is off.");
+        assertThat(after(Duration.ZERO).isFine()).isTrue();
+    }
+
+    @Test
+    void oldStatusIsNotPassedOffAsPresent() {
+        assertThat(after(Duration.ofSeconds(30)).isFine()).isTrue();
+        assertThat(after(Duration.ofSeconds(31)).lines().get(0))
+                .startsWith("PROBLEM")
+                .contains("processor has not reported since 2030");
+    }
+
+    @Test
+    void openIncidentOrUnreachableSchedulerIsAFault() {
+        processor.setOpenIncidents(1);
+        assertThat(after(Duration.ZERO).isFine()).isFalse();
+        processor.setOpenIncidents(0);
+        scheduler.setProblem("Slurm did not answer.");
+        assertThat(after(Duration.ZERO).problems()).containsExactly("Slurm did not answer.");
+    }
+}
