@@ -235,6 +235,16 @@ class SlurmIT {
     }
 
     @Test
+    void aJobCancelledBeforeItStartedHasNoNodes() throws SchedulerException {
+        String id = lab.submit("--hold", FOR_EVER);
+        lab.run("scancel", id);
+
+        assertThat(slurm.jobs())
+                .extracting(JobView::id, JobView::state, JobView::nodes)
+                .contains(tuple(id, JobState.CANCELLED, List.of()));
+    }
+
+    @Test
     void completedCancelledAndUnknownJobsAreNotRequeued() throws SchedulerException {
         String completed = lab.submit("--wrap=true");
         String cancelled = lab.running(FOR_EVER);
