@@ -87,7 +87,7 @@ class TopologyTest {
                         .setAt(NOW)
                         .build()));
         driver.advanceWallClockTime(Duration.ofSeconds(2));
-        assertThat(actions()).extracting(Action::getId).containsExactly("requeue-7.0-1");
+        assertThat(actions()).extracting(Action::getId).containsExactly("requeue-7.0.0-1");
     }
 
     @Test

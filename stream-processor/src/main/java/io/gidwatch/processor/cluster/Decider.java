@@ -144,6 +144,7 @@ public final class Decider {
 
     public void onJob(Job job, Instant now) {
         jobs.update(job);
+        ledger.see(job);
         for (String name : job.getNodes()) {
             NodeState node = nodes.bySchedulerName(name);
             if (node != null && !node.getReport().getSnapshot().getExposures().isEmpty()) {

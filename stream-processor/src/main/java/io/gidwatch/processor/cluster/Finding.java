@@ -50,7 +50,7 @@ record Finding(
             String prefix = report.getBootId() + "/" + exposure.getId() + "/";
             for (Holder holder : exposure.getHolders()) {
                 Job job = jobs.stream()
-                        .filter(candidate -> Jobs.matches(candidate, holder.getAttempt()))
+                        .filter(candidate -> Jobs.matches(candidate, holder.getAttempt(), at))
                         .findFirst()
                         .orElse(null);
                 boolean failed = job != null && failedBy(job, windowEnd);

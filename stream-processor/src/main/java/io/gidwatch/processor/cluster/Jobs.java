@@ -18,6 +18,8 @@ final class Jobs {
     /** The hooks re-send a running job every ten minutes, and a node remembers a dead holder for fifteen. */
     private static final Duration MEMORY = Duration.ofHours(1);
 
+    private static final Duration CLOCK_SLACK = Duration.ofSeconds(10);
+
     private final Table<Job> attempts;
     private final SetMultimap<String, String> byNode = HashMultimap.create();
 
@@ -64,12 +66,21 @@ final class Jobs {
                 .toList();
     }
 
-    /** Whether a holder's attempt is this one. A job id alone is not enough, since it stays the same on a requeue. */
-    static boolean matches(Job job, @Nullable Attempt attempt) {
+    /** Whether the attempt began after that time by more than the scheduler's clock can be off. */
+    static boolean startedAfter(Job job, Instant time) {
+        Instant started = job.getStartedAt();
+        return started != null && started.isAfter(time.plus(CLOCK_SLACK));
+    }
+
+    /**
+     * Whether the attempt of a holder at that time is this one. A job id alone is not enough: it stays the same on a
+     * requeue, and a controller that has lost its state gives it out again.
+     */
+    static boolean matches(Job job, @Nullable Attempt attempt, Instant time) {
         return attempt != null
                 && job.getAliases().contains(attempt.getId())
                 && (attempt.getKind() != AttemptKind.SLURM_JOB
-                        || Objects.equals(attempt.getRestarts(), job.getRestarts()));
+                        || (Objects.equals(attempt.getRestarts(), job.getRestarts()) && !startedAfter(job, time)));
     }
 
     void prune(Instant now) {

@@ -50,6 +50,18 @@ final class RequeueLedger {
         lately.put(key(step), step);
     }
 
+    /** Forgets the requeues of an earlier job that had this one's id. */
+    void see(Job job) {
+        List<Step> steps = steps(job.getId());
+        if (job.getRestarts() == 0
+                && !steps.isEmpty()
+                && steps.stream()
+                        .allMatch(
+                                step -> Jobs.startedAfter(job, step.getAction().getIssuedAt()))) {
+            byJob.remove(job.getId());
+        }
+    }
+
     /** The budget that a requeue of this attempt would overrun. Trying the same attempt again costs nothing more. */
     @Nullable
     Brake brake(Job job, Mode mode, Instant now) {

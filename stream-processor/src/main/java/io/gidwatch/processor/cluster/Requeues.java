@@ -172,7 +172,9 @@ final class Requeues {
                 .setRestarts(job.getRestarts())
                 .setAfterDrainOf(faulty)
                 .setReason("requeued off " + nodes.schedulerName(node) + ", " + cause.why());
-        String target = job.getId() + "." + job.getRestarts();
+        // The hooks answer an id only once, and a job's id alone may be given out again.
+        Instant started = Objects.requireNonNullElse(job.getStartedAt(), Instant.EPOCH);
+        String target = job.getId() + "." + job.getRestarts() + "." + started.getEpochSecond();
         Step step = steps.next(last, target, draft, brake != null ? brake : ledger.brake(job, mode, now), now);
         ledger.put(step);
         Steps.note(incident, step);

@@ -114,6 +114,21 @@ class RequeuesTest {
     }
 
     @Test
+    void newJobWithAnOldOnesIdInheritsNeitherItsHitNorItsRequeue() {
+        bench.policy.maxRequeuesPerJob = 1;
+        bench.job(job("7", 0, "n1").setStartedAt(bench.now));
+        bench.hole("n1", holder("7", 0));
+        bench.pass(Duration.ofMinutes(1));
+        bench.job(job("7", 0, "n1", "n2").setStartedAt(bench.now));
+        bench.pass(Duration.ofMinutes(1));
+        assertThat(bench.sent()).containsExactly("DRAIN n1", "REQUEUE 7#0");
+        bench.hole("n2", holder("7", 0));
+        bench.pass(WAIT);
+        assertThat(bench.sent()).endsWith("DRAIN n2", "REQUEUE 7#0");
+        assertThat(bench.all(Action.class)).extracting(Action::getId).doesNotHaveDuplicates();
+    }
+
+    @Test
     void holderWhoseRestartCountIsUnknownNamesNoAttempt() {
         bench.job(job("7", 0, "n1"));
         Holder.Builder holder = holder("7", 0);

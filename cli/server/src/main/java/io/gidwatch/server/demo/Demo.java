@@ -30,7 +30,7 @@ public final class Demo implements Closeable {
     private final Closer watchers = Closer.create();
     private final Thread story = new Thread(this::play, "demo");
 
-    /** From the clock, since the data outlives the scheduler and a job's requeues are remembered by its id. */
+    /** From the clock, since the incidents of earlier runs are kept and should not name the same jobs. */
     private long lastJobId = Instant.now().getEpochSecond() % 10_000_000;
 
     public Demo(Kafka kafka, Path data, Consumer<String> lines, Consumer<Throwable> onFailure) throws IOException {
