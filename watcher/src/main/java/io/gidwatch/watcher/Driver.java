@@ -55,6 +55,7 @@ final class Driver {
     void start(Supplier<NodeWatch> create, @Nullable Chores chores) {
         Future<Boolean> started = onWorker(() -> {
             NodeWatch created = create.get();
+            created.takeWaitingCausesFrom(signals::drainCauses);
             kernel.listen(signal -> {
                 signals.add(signal);
                 wake();

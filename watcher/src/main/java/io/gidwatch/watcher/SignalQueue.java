@@ -37,13 +37,18 @@ final class SignalQueue {
         }
     }
 
+    synchronized List<Signal> drainCauses() {
+        List<Signal> drained = List.copyOf(causes);
+        causes.clear();
+        return drained;
+    }
+
     synchronized List<Signal> drain() {
         List<Signal> signals = ImmutableList.<Signal>builder()
-                .addAll(causes)
+                .addAll(drainCauses())
                 .addAll(portStates)
                 .addAll(merged)
                 .build();
-        causes.clear();
         portStates.clear();
         merged.clear();
         return signals;

@@ -5,13 +5,18 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.google.common.io.MoreFiles;
+import com.google.common.reflect.Reflection;
 import io.gidwatch.schemas.EventKind;
+import io.gidwatch.schemas.Exposure;
 import io.gidwatch.schemas.FaultKind;
+import io.gidwatch.schemas.NetlinkEvent;
+import io.gidwatch.schemas.NetlinkKind;
 import io.gidwatch.schemas.NodeEvent;
 import io.gidwatch.schemas.NoticeKind;
 import io.gidwatch.schemas.Phase;
 import io.gidwatch.schemas.kafka.Codec;
 import io.gidwatch.schemas.kafka.Kafka;
+import io.gidwatch.watcher.kernel.Kernel;
 import io.gidwatch.watcher.node.WatcherSettings;
 import io.gidwatch.watcher.simulated.Nic;
 import io.gidwatch.watcher.simulated.SimulatedKernel;
@@ -26,6 +31,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
@@ -110,6 +116,33 @@ class WatcherTest {
             });
         }
         return events;
+    }
+
+    @Test
+    void aChangeInTheMiddleOfARescanKeepsItsCausesAndIsNotLate() {
+        settings.rescanPeriod = Duration.ofMillis(100);
+        AtomicBoolean armed = new AtomicBoolean();
+        Kernel changesAsItIsRead = Reflection.newProxy(Kernel.class, (proxy, method, arguments) -> {
+            if (method.getName().equals("ports") && armed.getAndSet(false)) {
+                readd();
+            }
+            return method.invoke(kernel, arguments);
+        });
+        kernel.start("train", null, Map.of()).connect(NIC, 3);
+
+        try (Watcher watcher =
+                Watcher.preview("lab", "n1", settings, changesAsItIsRead, data, printed::add, failures::add)) {
+            armed.set(true);
+            await().until(() -> has(printed, FaultKind.GID_MOVED));
+        }
+
+        assertThat(printed.stream().map(NodeEvent::getFault).filter(Objects::nonNull))
+                .allSatisfy(fault -> assertThat(fault.getCauses())
+                        .extracting(NetlinkEvent::getKind)
+                        .containsExactly(NetlinkKind.ADDRESS_REMOVED, NetlinkKind.ADDRESS_ADDED));
+        assertThat(printed.stream().map(NodeEvent::getExposure).filter(Objects::nonNull))
+                .isNotEmpty()
+                .allMatch(Exposure::getHoldersKnown);
     }
 
     @Test

@@ -13,7 +13,7 @@ public interface Kernel extends AutoCloseable {
     /** The boot clock, which also runs while the node is suspended. */
     long uptimeMillis();
 
-    /** Every port that is there now. */
+    /** Every port that is there now. The listener has heard the causes of what this shows by the time it returns. */
     List<PortReading> ports();
 
     /** Who holds the ports now. Dearer than {@link #ports}: a real NIC's firmware is asked about each queue pair. */

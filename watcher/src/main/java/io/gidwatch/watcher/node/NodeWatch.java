@@ -8,6 +8,7 @@ import io.gidwatch.schemas.watcher.FollowedExposure;
 import io.gidwatch.schemas.watcher.PortCondition;
 import io.gidwatch.schemas.watcher.WatcherState;
 import io.gidwatch.watcher.kernel.Kernel;
+import io.gidwatch.watcher.kernel.PortReading;
 import io.gidwatch.watcher.kernel.Signal;
 import java.io.UncheckedIOException;
 import java.time.InstantSource;
@@ -15,6 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,6 +49,7 @@ public final class NodeWatch {
     private long nextSnapshot;
     private long nextReview;
     private boolean running;
+    private Supplier<List<Signal>> waitingCauses = List::of;
 
     /**
      * Loads what the store remembers.
@@ -81,6 +84,14 @@ public final class NodeWatch {
         this.holders = new Holders(settings.rescanPeriod);
         this.exposures = new Exposures(state, kernel, holders, settings.lostAfter, events);
         this.faults = new Faults(state.getFaults(), settings, events);
+    }
+
+    /**
+     * For a driver that queues signals. A reading can show a change whose causes came only just before it, so each
+     * review takes those that are waiting before it judges.
+     */
+    public void takeWaitingCausesFrom(Supplier<List<Signal>> queue) {
+        waitingCauses = queue;
     }
 
     /** Reads the node, and sends the first snapshot. */
@@ -184,7 +195,9 @@ public final class NodeWatch {
 
     private void review(boolean prompted) {
         Moment now = new Moment(kernel.uptimeMillis());
-        List<Loss> losses = ports.read(kernel.ports(), prompted, now);
+        List<PortReading> readings = kernel.ports();
+        waitingCauses.get().forEach(this::onSignal);
+        List<Loss> losses = ports.read(readings, prompted, now);
         exposures.review(ports, losses, now);
         faults.judge(ports, now);
         now.reviewAgainIn(settings.rescanPeriod);
