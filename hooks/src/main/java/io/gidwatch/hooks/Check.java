@@ -41,7 +41,7 @@ record Check(
      */
     static Check of(Action action, Scheduler scheduler, boolean observing) throws SchedulerException {
         if (scheduler instanceof NoScheduler) {
-            return never(Reason.NO_SCHEDULER, NoScheduler.ADVICE);
+            return observing ? go(null) : never(Reason.NO_SCHEDULER, NoScheduler.ADVICE);
         }
         return switch (action.getKind()) {
             case DRAIN, RELEASE -> ofNode(action, scheduler, observing);

@@ -220,6 +220,13 @@ class ExecutorTest {
         assertOutcome(WITHHELD, Reason.NO_SCHEDULER);
     }
 
+    @Test
+    void observingNeedsNoScheduler() {
+        executor = new Executor(new NoScheduler(), Mode.OBSERVE, bench, bench, actedOn::add);
+        give(drain("n1"));
+        assertOutcome(WITHHELD, Reason.OBSERVING);
+    }
+
     @ParameterizedTest
     @CsvSource({"59999, DONE, ", "60000, WITHHELD, EXPIRED"})
     void anActionIsNotStartedFromItsExpiryOn(long millisLater, OutcomeStatus status, Reason reason) {

@@ -16,6 +16,8 @@ import io.gidwatch.schemas.state.NodeReport;
 import io.gidwatch.schemas.state.NodeState;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -31,6 +33,7 @@ import org.apache.kafka.streams.Topology;
 import org.apache.kafka.streams.errors.StreamsException;
 import org.apache.kafka.streams.errors.StreamsUncaughtExceptionHandler.StreamThreadExceptionResponse;
 import org.apache.kafka.streams.state.Stores;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The Kafka Streams application. Exactly-once processing makes each change of state atomic with the actions that it
@@ -55,7 +58,11 @@ public final class StreamProcessor implements AutoCloseable {
             JobRequeues.getClassSchema(),
             AppliedCommand.getClassSchema());
 
+    private static final int MOST_DEATHS = 5;
+
     private final KafkaStreams streams;
+    private final List<Instant> deaths = new ArrayList<>();
+    private volatile @Nullable Throwable lastFailure;
 
     public StreamProcessor(Kafka kafka, SchemaStore schemas, Mode mode, Scope scope, Policy policy, Path folder) {
         Map<String, Object> defaults = Map.of(
@@ -65,6 +72,10 @@ public final class StreamProcessor implements AutoCloseable {
                 20,
                 StreamsConfig.producerPrefix("linger.ms"),
                 0,
+                StreamsConfig.producerPrefix("max.request.size"),
+                Layout.LARGEST_RECORD,
+                StreamsConfig.topicPrefix("max.message.bytes"),
+                Layout.LARGEST_RECORD,
                 StreamsConfig.consumerPrefix("session.timeout.ms"),
                 10_000,
                 StreamsConfig.consumerPrefix("heartbeat.interval.ms"),
@@ -75,7 +86,7 @@ public final class StreamProcessor implements AutoCloseable {
                 StreamsConfig.STATE_DIR_CONFIG, folder.toString());
         streams = new KafkaStreams(
                 topology(kafka, schemas, mode, scope, policy), new StreamsConfig(kafka.merge(defaults, required)));
-        streams.setUncaughtExceptionHandler(failure -> StreamThreadExceptionResponse.REPLACE_THREAD);
+        streams.setUncaughtExceptionHandler(this::onThreadDeath);
     }
 
     /**
@@ -89,10 +100,21 @@ public final class StreamProcessor implements AutoCloseable {
             if (state == KafkaStreams.State.RUNNING && !ready.getAndSet(true)) {
                 onReady.run();
             } else if (state == KafkaStreams.State.ERROR) {
-                onFatal.accept(new StreamsException("The stream processor has given up."));
+                onFatal.accept(new StreamsException("The stream processor keeps failing: " + lastFailure));
             }
         });
         streams.start();
+    }
+
+    /** An outage of Kafka kills a thread now and then. One that dies again and again has met something it cannot pass. */
+    private synchronized StreamThreadExceptionResponse onThreadDeath(Throwable failure) {
+        lastFailure = failure;
+        Instant now = Instant.now();
+        deaths.removeIf(death -> death.isBefore(now.minus(Duration.ofMinutes(2))));
+        deaths.add(now);
+        return deaths.size() < MOST_DEATHS
+                ? StreamThreadExceptionResponse.REPLACE_THREAD
+                : StreamThreadExceptionResponse.SHUTDOWN_CLIENT;
     }
 
     static Topology topology(Kafka kafka, SchemaStore schemas, Mode mode, Scope scope, Policy policy) {

@@ -7,6 +7,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -41,6 +42,21 @@ public final class FolderLock implements Closeable {
         } catch (IOException e) {
             HELD.remove(file);
             throw e;
+        }
+    }
+
+    /** Whether certainly no process holds the lock. */
+    public static boolean isFree(Path folder, String owner) {
+        try {
+            Path file = folder.toRealPath().resolve(owner + ".lock");
+            if (HELD.contains(file)) {
+                return false;
+            }
+            try (FileChannel channel = FileChannel.open(file)) {
+                return channel.tryLock(0, Long.MAX_VALUE, true) != null;
+            }
+        } catch (IOException e) {
+            return e instanceof NoSuchFileException;
         }
     }
 

@@ -7,6 +7,7 @@ import io.gidwatch.node.Places;
 import io.gidwatch.node.RefusalException;
 import io.gidwatch.schemas.kafka.Kafka;
 import io.gidwatch.schemas.kafka.Topic;
+import io.gidwatch.watcher.FolderLock;
 import java.nio.file.Files;
 import java.util.Set;
 import java.util.concurrent.CompletionException;
@@ -23,6 +24,9 @@ public final class Reach {
 
     /** The demo's own data folder, within the real one. */
     public static final String DEMO_FOLDER = "demo";
+
+    /** Whose lock {@code up} holds on its data folder. One that was killed leaves its file, but not its lock. */
+    public static final String LOCK_OWNER = "server";
 
     private static final int PATIENCE_MILLIS = 10_000;
 
@@ -50,6 +54,7 @@ public final class Reach {
             return new Kafka(config.cluster, config.kafka);
         }
         return Stream.of(places.data(), places.data().resolve(DEMO_FOLDER))
+                .filter(folder -> !FolderLock.isFree(folder, LOCK_OWNER))
                 .map(folder -> folder.resolve(CLIENT_FILE))
                 .filter(file -> !Files.notExists(file))
                 .findFirst()

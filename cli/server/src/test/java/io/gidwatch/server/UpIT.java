@@ -106,7 +106,7 @@ class UpIT {
     void pauseShowsInTheStatusWithWhoGaveItUntilItIsResumed() {
         Result typo = run("pause", "sim[5-6],sin4", "--for", "2h", "--reason", "new\ncables", "--data", data);
         assertThat(typo.status()).isEqualTo(1);
-        assertThat(typo.err()).contains("no known node is called sin4.");
+        assertThat(typo.err()).contains("No known node is called sin4.");
         assertThat(run("status", "--data", data).out())
                 .contains("sim5,sim6,sin4 until", "by " + Who.runsThis() + ": new?cables", "6 nodes");
 
@@ -169,5 +169,8 @@ class UpIT {
         demo.awaitOutput("gidwatch is up");
         assertThat(demo.incidents()).contains(incident);
         demo.awaitOutput("sim1 drain withheld (PAUSED)");
+
+        demo.close();
+        assertThat(run("status", "--data", data).err()).contains("No server is running");
     }
 }

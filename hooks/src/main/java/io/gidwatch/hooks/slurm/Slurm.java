@@ -9,6 +9,7 @@ import io.gidwatch.hooks.scheduler.NodeView;
 import io.gidwatch.hooks.scheduler.Scheduler;
 import io.gidwatch.hooks.scheduler.SchedulerException;
 import io.gidwatch.hooks.slurm.Squeue.SlurmJob;
+import io.gidwatch.schemas.DrainedBy;
 import io.gidwatch.schemas.JobState;
 import io.gidwatch.schemas.hosts.HostList;
 import java.time.Duration;
@@ -106,6 +107,11 @@ public final class Slurm implements Scheduler {
     @Override
     public void release(String node) throws SchedulerException {
         commands.change(TO_DRAIN, "scontrol", "update", nodeName(node), "State=UNDRAIN");
+        if (sinfo.named(List.of(node)).stream().anyMatch(after -> after.drainedBy() != DrainedBy.NOBODY)) {
+            throw SchedulerException.refused(
+                    "The drain is lifted, but Slurm has %1$s down, as it does after a reboot that it did not expect. Run: scontrol update NodeName=%1$s State=RESUME"
+                            .formatted(node));
+        }
     }
 
     @Override

@@ -106,6 +106,17 @@ class SlurmIT {
     }
 
     @Test
+    void aNodeThatStaysDownIsNotCalledReleased() {
+        carryOut(action(ActionKind.DRAIN, "n2"));
+        lab.run("scontrol", "update", "NodeName=n2", "State=DOWN", "Reason=" + lab.node("n2", "Reason"));
+
+        Outcome release = carryOut(action(ActionKind.RELEASE, "n2"));
+        assertThat(release.getStatus()).isEqualTo(OutcomeStatus.FAILED);
+        assertThat(release.getDetail()).contains("NodeName=n2 State=RESUME");
+        assertThat(lab.node("n2", "Reason")).startsWith("gidwatch:");
+    }
+
+    @Test
     void aDrainThatAnAdministratorsRebootReliesOnIsNotReleased() {
         lab.running("--nodelist=n2", FOR_EVER);
         carryOut(action(ActionKind.DRAIN, "n2"));

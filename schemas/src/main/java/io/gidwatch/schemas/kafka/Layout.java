@@ -20,6 +20,9 @@ public enum Layout {
     /** The latest record of each key, for ever. */
     PERMANENT(1, "compact", -1);
 
+    /** A node event is at most Kafka's usual megabyte. What the processor makes of one repeats parts of it. */
+    public static final int LARGEST_RECORD = 16 << 20;
+
     static final String BROKER_TIME = "LogAppendTime";
 
     private final int partitions;
@@ -40,6 +43,8 @@ public enum Layout {
                         cleanup,
                         TopicConfig.RETENTION_MS_CONFIG,
                         Long.toString(retentionMillis),
+                        TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
+                        Integer.toString(this == PER_NODE ? 1 << 20 : LARGEST_RECORD),
                         TopicConfig.SEGMENT_MS_CONFIG,
                         Long.toString(Duration.ofDays(1).toMillis()),
                         TopicConfig.MESSAGE_TIMESTAMP_TYPE_CONFIG,

@@ -13,7 +13,6 @@ import io.gidwatch.schemas.JobState;
 import io.gidwatch.schemas.state.NodeReport;
 import io.gidwatch.schemas.state.NodeState;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -47,27 +46,25 @@ record Finding(
         for (Exposure exposure : report.getSnapshot().getExposures()) {
             Instant at = Faults.brokerTime(report, exposure.getUptimeMillis());
             Instant windowEnd = at.plus(policy.failureWindow);
+            boolean recent = !report.getAt().isAfter(windowEnd);
             String prefix = report.getBootId() + "/" + exposure.getId() + "/";
             for (Holder holder : exposure.getHolders()) {
-                Job job = jobs.stream()
-                        .filter(candidate -> Jobs.matches(candidate, holder.getAttempt(), at))
-                        .findFirst()
-                        .orElse(null);
+                Job job = Jobs.of(holder, at, jobs);
                 boolean failed = job != null && failedBy(job, windowEnd);
-                boolean errorsCount = !report.getAt().isAfter(windowEnd) || errorsWereSeen(node.getIncident(), job);
+                boolean errorsCount = recent || errorsWereSeen(node.getIncident(), job);
+                // A process that was seen outweighs the scheduler's clock, unless it is a stray of a job long over.
+                boolean over = job != null
+                        && Jobs.endedBefore(job, holder.getSeenAtExposure() ? at.minus(Jobs.CLOCK_SLACK) : at);
                 Evidence evidence = JobRules.judge(
-                        exposure,
-                        holder,
-                        new JobRules.Circumstances(
-                                job != null, job != null && endedBefore(job, at), failed, errorsCount));
-                boolean requeue = JobRules.callsForRequeue(evidence, exposure.getRole(), failed, policy);
+                        exposure, holder, new JobRules.Circumstances(job != null, over, failed, errorsCount));
+                boolean requeue = JobRules.callsForRequeue(evidence, exposure.getRole(), failed, recent, policy);
                 findings.add(new Finding(prefix + holder.getPid(), exposure, at, holder, job, evidence, requeue));
             }
             for (Job job : exposure.getHoldersKnown() ? List.<Job>of() : jobs) {
                 if (ranAt(job, at)) {
                     Evidence evidence = JobRules.judgeUnseen(exposure);
-                    boolean requeue =
-                            JobRules.callsForRequeue(evidence, exposure.getRole(), failedBy(job, windowEnd), policy);
+                    boolean requeue = JobRules.callsForRequeue(
+                            evidence, exposure.getRole(), failedBy(job, windowEnd), recent, policy);
                     findings.add(new Finding(prefix + Jobs.key(job), exposure, at, null, job, evidence, requeue));
                 }
             }
@@ -83,14 +80,7 @@ record Finding(
 
     static boolean ranAt(Job job, Instant time) {
         Instant started = job.getStartedAt();
-        return (started == null || !started.isAfter(time)) && !endedBefore(job, time);
-    }
-
-    /** Slurm and Kubernetes tell times in whole seconds, so such an end may have come at any moment of that second. */
-    private static boolean endedBefore(Job job, Instant time) {
-        Instant ended = job.getEndedAt();
-        return ended != null
-                && ended.isBefore(ended.toEpochMilli() % 1000 == 0 ? time.truncatedTo(ChronoUnit.SECONDS) : time);
+        return (started == null || !started.isAfter(time)) && !Jobs.endedBefore(job, time);
     }
 
     private static boolean errorsWereSeen(@Nullable Incident incident, @Nullable Job job) {

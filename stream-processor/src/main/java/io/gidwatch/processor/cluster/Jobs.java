@@ -4,10 +4,13 @@ import com.google.common.collect.HashMultimap;
 import com.google.common.collect.SetMultimap;
 import io.gidwatch.schemas.Attempt;
 import io.gidwatch.schemas.AttemptKind;
+import io.gidwatch.schemas.Holder;
+import io.gidwatch.schemas.HolderState;
 import io.gidwatch.schemas.Job;
 import io.gidwatch.schemas.JobState;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
@@ -18,7 +21,10 @@ final class Jobs {
     /** The hooks re-send a running job every ten minutes, and a node remembers a dead holder for fifteen. */
     private static final Duration MEMORY = Duration.ofHours(1);
 
-    private static final Duration CLOCK_SLACK = Duration.ofSeconds(10);
+    static final Duration CLOCK_SLACK = Duration.ofSeconds(10);
+
+    /** How much later than the truth a snapshot that was slow to reach the broker can put an exposure. */
+    private static final Duration DELIVERY_SLACK = Duration.ofSeconds(30);
 
     private final Table<Job> attempts;
     private final SetMultimap<String, String> byNode = HashMultimap.create();
@@ -72,11 +78,44 @@ final class Jobs {
         return started != null && started.isAfter(time.plus(CLOCK_SLACK));
     }
 
+    /** Slurm and Kubernetes tell times in whole seconds, so such an end may have come at any moment of that second. */
+    static boolean endedBefore(Job job, Instant time) {
+        Instant ended = job.getEndedAt();
+        return ended != null
+                && ended.isBefore(ended.toEpochMilli() % 1000 == 0 ? time.truncatedTo(ChronoUnit.SECONDS) : time);
+    }
+
+    /**
+     * The attempt that a holder belonged to at that time. Slurm sets no restart count on a job's first run, so a job
+     * that a requeued one submitted shows its parent's: any count may really mean the first attempt.
+     */
+    static @Nullable Job of(Holder holder, Instant time, List<Job> onNode) {
+        Attempt attempt = holder.getAttempt();
+        Job named = find(attempt, time, onNode);
+        if (attempt == null || attempt.getKind() != AttemptKind.SLURM_JOB || attempt.getRestarts() == null) {
+            return named;
+        }
+        Job first = find(Attempt.newBuilder(attempt).setRestarts(0).build(), time, onNode);
+        if (first == null || named == null) {
+            return first == null || endedBefore(first, time) ? named : first;
+        }
+        // Of a process that has ended, the first attempt is the safe guess: it is not the one that runs now.
+        boolean livesInNamed = holder.getState() == HolderState.HOLDING && Finding.ranAt(named, time);
+        return livesInNamed || endedBefore(first, time.minus(DELIVERY_SLACK)) ? named : first;
+    }
+
+    private static @Nullable Job find(@Nullable Attempt attempt, Instant time, List<Job> onNode) {
+        return onNode.stream()
+                .filter(job -> matches(job, attempt, time))
+                .findFirst()
+                .orElse(null);
+    }
+
     /**
      * Whether the attempt of a holder at that time is this one. A job id alone is not enough: it stays the same on a
      * requeue, and a controller that has lost its state gives it out again.
      */
-    static boolean matches(Job job, @Nullable Attempt attempt, Instant time) {
+    private static boolean matches(Job job, @Nullable Attempt attempt, Instant time) {
         return attempt != null
                 && job.getAliases().contains(attempt.getId())
                 && (attempt.getKind() != AttemptKind.SLURM_JOB

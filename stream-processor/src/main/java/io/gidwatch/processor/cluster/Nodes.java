@@ -131,7 +131,10 @@ final class Nodes {
                             .setHost(name);
             replace(
                     known,
-                    view.setDrainedBy(drainedBy).setObservedAt(outcome.getAt()).build());
+                    view.setDrainedBy(drainedBy)
+                            .setReason(null)
+                            .setObservedAt(outcome.getAt())
+                            .build());
         }
     }
 

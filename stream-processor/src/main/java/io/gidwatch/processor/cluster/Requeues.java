@@ -8,7 +8,10 @@ import io.gidwatch.schemas.Job;
 import io.gidwatch.schemas.JobState;
 import io.gidwatch.schemas.Mode;
 import io.gidwatch.schemas.Outcome;
+import io.gidwatch.schemas.Phase;
 import io.gidwatch.schemas.Reason;
+import io.gidwatch.schemas.Role;
+import io.gidwatch.schemas.Snapshot;
 import io.gidwatch.schemas.state.NodeState;
 import io.gidwatch.schemas.state.Step;
 import java.time.Instant;
@@ -151,6 +154,9 @@ final class Requeues {
         List<String> faulty = new ArrayList<>();
         for (String name : job.getNodes()) {
             NodeState member = nodes.bySchedulerName(name);
+            if (member != null && brake == null && mayBeAboutToFault(member) && !drains.isUnschedulable(member, mode)) {
+                return new Handling("Waiting to see whether a port of " + name + " comes back.", Standing.UNDER_WAY);
+            }
             if (member == null || Drains.drainingFaults(member).isEmpty()) {
                 continue;
             }
@@ -179,6 +185,19 @@ final class Requeues {
         ledger.put(step);
         Steps.note(incident, step);
         return of(step, job);
+    }
+
+    /** A compute port is down or has no job GID, but not yet for long enough to be a fault. */
+    private static boolean mayBeAboutToFault(NodeState node) {
+        Snapshot snapshot = node.getReport().getSnapshot();
+        return !node.getReport().getSilent()
+                && snapshot.getPhase() == Phase.RUNNING
+                && snapshot.getPorts().stream()
+                        .filter(port -> port.getRole() == Role.COMPUTE
+                                && (!port.getUp() || (port.getIndex() == null && port.getBaselineIndex() != null)))
+                        .anyMatch(port -> snapshot.getFaults().stream()
+                                .noneMatch(fault ->
+                                        Faults.isOpen(fault) && Objects.equals(port.getName(), fault.getPort())));
     }
 
     private @Nullable Brake pause(Job job, Instant now) {

@@ -68,6 +68,13 @@ final class Steps {
         if (last != null && again && !succeeded(last)) {
             step.setFailures(last.getFailures() + (last.getSent() ? 1 : 0));
             step.setMayHaveActedAt(actedAt(last));
+            Outcome answer = last.getOutcome();
+            step.setLastTrouble(
+                    !last.getSent()
+                            ? last.getLastTrouble()
+                            : answer != null
+                                    ? answer.getDetail()
+                                    : "An earlier try went unanswered. Check the hooks and the scheduler.");
         }
         if (brake == null) {
             decisions.send(Topic.ACTIONS, action);
@@ -138,9 +145,7 @@ final class Steps {
         if (outcome != null) {
             return succeeded(step) ? null : outcome.getDetail();
         }
-        return step.getFailures() == 0
-                ? null
-                : "Earlier tries failed or went unanswered. Check the hooks and the scheduler.";
+        return step.getLastTrouble();
     }
 
     private static Instant retryAt(Step step) {

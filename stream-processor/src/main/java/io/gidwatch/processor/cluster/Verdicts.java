@@ -6,14 +6,17 @@ import io.gidwatch.schemas.Incident;
 import io.gidwatch.schemas.IncidentJob;
 import io.gidwatch.schemas.Job;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 
 /** Keeps an incident's list of jobs: each job on the node, with the strongest evidence about it. */
 final class Verdicts {
-    private static final int MOST_BYSTANDERS = 200;
+    /** A faulty node that stays in service meets new processes for as long as its incident is open. */
+    static final int MOST_JOBS = 200;
 
     private Verdicts() {}
 
@@ -62,7 +65,7 @@ final class Verdicts {
             }
         });
         for (Job job : onNode) {
-            if (listed.size() < MOST_BYSTANDERS && Finding.ranAt(job, incident.getOpenedAt())) {
+            if (listed.size() < MOST_JOBS && Finding.ranAt(job, incident.getOpenedAt())) {
                 listed.computeIfAbsent(
                         Jobs.key(job),
                         key -> describe(job, Evidence.NO_USE_OF_PORT)
@@ -71,6 +74,16 @@ final class Verdicts {
                                 .build());
             }
         }
+        listed.values().stream()
+                .filter(job -> Optional.ofNullable(strongest.get(key(job)))
+                        .filter(Finding::callsForRequeue)
+                        .isEmpty())
+                .sorted(Comparator.comparing(IncidentJob::getVerdict)
+                        .thenComparing(job -> job.getRestarts() != null)
+                        .thenComparing(IncidentJob::getExposedAt, Comparator.reverseOrder()))
+                .limit(Math.max(0, listed.size() - MOST_JOBS))
+                .toList()
+                .forEach(least -> listed.remove(key(least)));
         incident.setJobs(new ArrayList<>(listed.values()));
         return strongest;
     }

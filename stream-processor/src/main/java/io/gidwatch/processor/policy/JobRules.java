@@ -32,7 +32,7 @@ public final class JobRules {
     private JobRules() {}
 
     public static Evidence judge(Exposure exposure, Holder holder, Circumstances known) {
-        if (!holder.getSeenAtExposure() && known.endedBefore()) {
+        if (known.endedBefore()) {
             return Evidence.ENDED_BEFORE;
         }
         Evidence seen = byKind(exposure, holder, known);
@@ -57,8 +57,13 @@ public final class JobRules {
         return exposure.getFate() == GidFate.PENDING ? Evidence.NOT_YET_KNOWN : Evidence.PROCESSES_NOT_VISIBLE;
     }
 
-    /** Whether the evidence calls for a requeue, brakes aside. */
-    public static boolean callsForRequeue(Evidence evidence, Role role, boolean failedSoon, Policy policy) {
+    /**
+     * Whether the evidence calls for a requeue, brakes aside.
+     *
+     * @param recent whether the failure window is still open. A job that was possibly hit and outlives it was not
+     */
+    public static boolean callsForRequeue(
+            Evidence evidence, Role role, boolean failedSoon, boolean recent, Policy policy) {
         if (role != Role.COMPUTE || evidence == Evidence.NOT_YET_KNOWN || evidence == Evidence.UNKNOWN_ATTEMPT) {
             return false;
         }
@@ -68,7 +73,7 @@ public final class JobRules {
             case POSSIBLY_HIT ->
                 switch (policy.possiblyHit) {
                     case REPORT -> false;
-                    case REQUEUE -> evidence != Evidence.RECONNECTED;
+                    case REQUEUE -> failedSoon || (recent && evidence != Evidence.RECONNECTED);
                     case REQUEUE_IF_FAILED -> failedSoon;
                 };
         };

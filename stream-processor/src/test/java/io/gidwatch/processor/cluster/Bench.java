@@ -51,6 +51,9 @@ final class Bench {
     /** Whether the hooks answer each action at once, as a willing scheduler would. */
     boolean answering = true;
 
+    /** The reason that the scheduler gives for a node. */
+    String reason;
+
     private final Map<String, byte[]> stored = new HashMap<>();
     private final Map<String, Snapshot> snapshots = new LinkedHashMap<>();
     private final Map<String, Instant> sentAt = new HashMap<>();
@@ -162,6 +165,7 @@ final class Bench {
                         .setHost(host)
                         .setPartitions(List.of(partition))
                         .setDrainedBy(drainedBy)
+                        .setReason(reason)
                         .setObservedAt(now)
                         .build(),
                 now);

@@ -62,6 +62,21 @@ class OperatorsTest {
     }
 
     @Test
+    void nodeLeftDownUnderOurReasonAsksForAPersonUntilItIsReturned() {
+        bench.fault("n1", FaultKind.GID_MOVED);
+        bench.reason = "gidwatch: mlx5_0";
+        bench.scheduler("n1", DrainedBy.OTHER);
+        bench.heal("n1");
+        bench.pass(LONG);
+        assertThat(bench.incident("n1").getNeedsPerson())
+                .singleElement()
+                .asString()
+                .contains("return it to service");
+        bench.scheduler("n1", DrainedBy.NOBODY);
+        assertThat(bench.incident("n1").getState()).isEqualTo(IncidentState.RESOLVED);
+    }
+
+    @Test
     void drainInGidwatchsNameIsAdoptedAndReleased() {
         bench.scheduler("n1", DrainedBy.GIDWATCH);
         bench.pass(LONG);

@@ -17,11 +17,14 @@ import io.gidwatch.schemas.IncidentJob;
 import io.gidwatch.schemas.JobState;
 import io.gidwatch.schemas.Mode;
 import io.gidwatch.schemas.OutcomeStatus;
+import io.gidwatch.schemas.Port;
 import io.gidwatch.schemas.Reason;
+import io.gidwatch.schemas.Snapshot;
 import io.gidwatch.schemas.Verdict;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -126,6 +129,75 @@ class RequeuesTest {
         bench.pass(WAIT);
         assertThat(bench.sent()).endsWith("DRAIN n2", "REQUEUE 7#0");
         assertThat(bench.all(Action.class)).extracting(Action::getId).doesNotHaveDuplicates();
+    }
+
+    @Test
+    void jobThatInheritedItsParentsRestartCountIsRequeuedAndItsNextAttemptIsNot() {
+        bench.job(job("7", 0, "n1").setStartedAt(bench.now));
+        Snapshot.Builder hit = bench.hole(holder("7", 1)).setFaults(List.of());
+        bench.report("n1", hit);
+        bench.pass(WAIT);
+        bench.job(job("7", 0, "n1").setState(JobState.RESTARTED).setEndedAt(bench.now));
+        bench.job(job("7", 1, "n1").setStartedAt(bench.now));
+        bench.pass(Duration.ofMinutes(1));
+        assertThat(bench.sent()).containsExactly("REQUEUE 7#0");
+
+        bench.hole("n1", holder("7", 1));
+        bench.pass(WAIT);
+        assertThat(bench.sent()).containsExactly("REQUEUE 7#0", "DRAIN n1", "REQUEUE 7#1");
+    }
+
+    @Test
+    void strayProcessDoesNotReviveAJobThatFailedLongBefore() {
+        bench.job(job("7", 0, "n1").setState(JobState.FAILED).setEndedAt(bench.now));
+        bench.pass(Duration.ofSeconds(11));
+        bench.hole("n1", holder("7", 0));
+        bench.pass(Duration.ofMinutes(1));
+        assertThat(bench.sent()).containsExactly("DRAIN n1");
+    }
+
+    @Test
+    void requeueWaitsWhileAPortOfTheJobIsDownButNotYetAFault() {
+        bench.job(job("7", 0, "n1", "n2"));
+        Snapshot.Builder down = Facts.healthy()
+                .setPorts(List.of(Port.newBuilder(Facts.port(3)).setUp(false).build()));
+        bench.report("n2", down);
+        bench.hole("n1", holder("7", 0));
+        bench.pass(Duration.ofSeconds(9));
+        bench.report(
+                "n2", down.setFaults(List.of(Facts.fault(FaultKind.LINK_DOWN, 0).build())));
+        bench.pass(MILLISECOND);
+        assertThat(bench.sent()).containsExactly("DRAIN n1", "DRAIN n2", "REQUEUE 7#0");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"PT14M, true", "PT15M1S, false"})
+    void optingToRequeuePossiblyHitJobsSparesThoseThatOutlivedTheWindow(Duration after, boolean requeued) {
+        bench.job(job("7", 0, "n1"));
+        bench.report("n1", bench.hole(holder("7", 0).setQueuePairs(0)).setFaults(List.of()));
+        bench.pass(after);
+        bench.policy.possiblyHit = Policy.PossiblyHit.REQUEUE;
+        bench.restart(Mode.ACT);
+        bench.pass(Duration.ofMinutes(1));
+        assertThat(bench.sent().contains("REQUEUE 7#0")).isEqualTo(requeued);
+    }
+
+    @Test
+    void incidentThatStaysOpenKeepsItsHitsAndStopsGrowing() {
+        bench.job(job("7", 0, "n1"));
+        bench.hole("n1", holder("7", 0));
+        bench.pass(WAIT);
+        for (int round = 1; round <= 5; round++) {
+            bench.hole(
+                    "n1",
+                    IntStream.range(100 * round, 100 * round + 100)
+                            .mapToObj(pid -> holder("" + pid, 0).setAttempt(null))
+                            .toArray(Holder.Builder[]::new));
+        }
+        assertThat(bench.incident("n1").getJobs())
+                .hasSize(Verdicts.MOST_JOBS)
+                .extracting(IncidentJob::getId)
+                .contains("7");
     }
 
     @Test
@@ -236,6 +308,11 @@ class RequeuesTest {
         bench.answering = false;
         bench.pass(WAIT);
         bench.answer(OutcomeStatus.FAILED, Reason.SCHEDULER_UNREACHABLE);
+        assertThat(bench.incident("n1").getNeedsPerson())
+                .singleElement()
+                .asString()
+                .contains("SCHEDULER_UNREACHABLE");
+        bench.pass(Duration.ofSeconds(10));
         assertThat(bench.incident("n1").getNeedsPerson())
                 .singleElement()
                 .asString()

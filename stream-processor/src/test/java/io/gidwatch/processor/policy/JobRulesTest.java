@@ -154,6 +154,7 @@ class JobRulesTest {
             Evidence evidence, Role role, PossiblyHit choice, boolean failedSoon, boolean requeue) {
         Policy policy = new Policy();
         policy.possiblyHit = choice;
-        assertThat(JobRules.callsForRequeue(evidence, role, failedSoon, policy)).isEqualTo(requeue);
+        assertThat(JobRules.callsForRequeue(evidence, role, failedSoon, true, policy))
+                .isEqualTo(requeue);
     }
 }

@@ -11,6 +11,9 @@ final class Accepting {
     private Accepting() {}
 
     static Acceptance accept(Ports ports) {
+        if (ports.all().isEmpty()) {
+            return new Acceptance(false, "Nothing was accepted. The watcher sees no RDMA port.");
+        }
         List<String> obstacles =
                 ports.all().stream().flatMap(port -> obstacle(port).stream()).toList();
         if (!obstacles.isEmpty()) {
@@ -49,7 +52,7 @@ final class Accepting {
                 && port.condition().getUp()
                 && present.filter(layout -> layout.getIndex() == fixed).isEmpty()) {
             return Optional.of(
-                    "The configuration fixes the job GID of %s at index %d, and it is %s: change gid_index under watcher.ports, or run gidwatch repair."
+                    "The configuration fixes the job GID of %s at index %d, and it is %s: change gid_index under watcher.ports, or restore the table."
                             .formatted(
                                     port.label(),
                                     fixed,

@@ -76,7 +76,7 @@ public final class UpCommand implements Callable<Integer> {
 
         Shutdown shutdown = Shutdown.onSignal();
         try (Closer parts = Closer.create()) {
-            parts.register(new FolderLock(data, "server", "Stop it first, or give another --data."));
+            parts.register(new FolderLock(data, Reach.LOCK_OWNER, "Stop it first, or give another --data."));
             EmbeddedBroker broker = new EmbeddedBroker(config.cluster, data.resolve("kafka"), forNodes);
             parts.register(broker::close);
             Roles roles = new Roles(broker.kafka(), config, shutdown);

@@ -62,12 +62,12 @@ final class Order {
         status.getPauses().stream()
                 .filter(pause -> !pause.getId().equals(command.getId()))
                 .forEach(pause -> lines.add("Still paused: " + Words.ofPause(pause)));
-        output.print(command, lines);
         List<String> unknown = receipt(status, command).orElseThrow().getUnknownNodes();
         if (!unknown.isEmpty()) {
-            throw new RefusalException("The command was applied, but no known node is called "
-                    + String.join(", ", unknown) + ". Check the spelling.");
+            throw new RefusalException("No known node is called " + String.join(", ", unknown)
+                    + ". Check the spelling. The command was applied to any other nodes that it named.");
         }
+        output.print(command, lines);
     }
 
     private static List<String> expand(List<String> hostLists, CommandKind kind) {

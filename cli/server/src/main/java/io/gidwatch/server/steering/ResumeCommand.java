@@ -24,7 +24,7 @@ public final class ResumeCommand implements Runnable {
                 Command.newBuilder().setKind(CommandKind.RESUME),
                 nodes,
                 resume -> resume.getNodes().isEmpty()
-                        ? "ended every pause"
-                        : "ended the pauses that named " + Words.ofNodes(resume.getNodes()));
+                        ? "nothing is paused now"
+                        : "no pause now names " + Words.ofNodes(resume.getNodes()));
     }
 }
