@@ -4,18 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
+import io.gidwatch.hooks.process.Program;
 import io.gidwatch.hooks.scheduler.SchedulerException;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Future;
-import java.util.concurrent.FutureTask;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.regex.Pattern;
 
@@ -31,6 +27,7 @@ final class Commands {
                     + "|communication|send failure|receive failure|standby mode|temporarily|try again|authentication");
 
     private static final int LONGEST_COMPLAINT = 300;
+    private static final int MOST_OUTPUT_BYTES = 256 << 20;
 
     private final SlurmSettings settings;
 
@@ -64,53 +61,34 @@ final class Commands {
 
     private String run(String command, List<String> arguments, String rights, boolean changes)
             throws SchedulerException {
-        Process process = start(command, arguments);
-        try {
-            Future<String> output = collect(process.getInputStream());
-            Future<String> errors = collect(process.getErrorStream());
-            long deadline = System.nanoTime() + settings.commandTimeout.toNanos();
-            String text = output.get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
-            String complaint = errors.get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
-            if (!process.waitFor(deadline - System.nanoTime(), TimeUnit.NANOSECONDS)) {
-                throw new TimeoutException();
-            }
-            if (process.exitValue() != 0) {
-                throw failure(command, complaint.isBlank() ? text : complaint, process.exitValue(), rights, changes);
-            }
-            return text;
-        } catch (TimeoutException e) {
-            throw SchedulerException.unreachable("%s gave no answer within %d s. Check slurmctld."
-                    .formatted(command, settings.commandTimeout.toSeconds()));
-        } catch (ExecutionException e) {
-            throw SchedulerException.unreachable("Cannot read the output of " + command + ": " + e.getCause());
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw SchedulerException.unreachable("gidwatch stopped while " + command + " ran.");
-        } finally {
-            if (process.isAlive()) {
-                // A site's wrapper script would otherwise leave the real command to act later.
-                List<ProcessHandle> children = process.descendants().toList();
-                process.toHandle().destroyForcibly();
-                children.forEach(ProcessHandle::destroyForcibly);
-            }
-        }
-    }
-
-    private Process start(String command, List<String> arguments) throws SchedulerException {
         List<String> line = new ArrayList<>(arguments);
         line.add(
                 0,
                 settings.bin == null ? command : Path.of(settings.bin, command).toString());
         ProcessBuilder builder = new ProcessBuilder(line);
         prepare(builder.environment());
+        Program.Exit exit;
         try {
-            Process process = builder.start();
-            process.getOutputStream().close();
-            return process;
+            exit = Program.run(builder, new byte[0], settings.commandTimeout, MOST_OUTPUT_BYTES);
         } catch (IOException e) {
             throw SchedulerException.unreachable(
                     e.getMessage() + ". Install Slurm's client commands, or set slurm.bin to their folder.");
+        } catch (TimeoutException e) {
+            throw SchedulerException.unreachable("%s gave no answer within %d s. Check slurmctld."
+                    .formatted(command, settings.commandTimeout.toSeconds()));
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw SchedulerException.unreachable("gidwatch stopped while " + command + " ran.");
         }
+        if (exit.status() != 0) {
+            String complaint = exit.errors().isBlank() ? exit.output() : exit.errors();
+            throw failure(command, complaint, exit.status(), rights, changes);
+        }
+        if (!exit.whole()) {
+            throw SchedulerException.unreachable(
+                    "The output of %s is over %d MiB, or did not end.".formatted(command, MOST_OUTPUT_BYTES >> 20));
+        }
+        return exit.output();
     }
 
     void prepare(Map<String, String> environment) {
@@ -121,18 +99,6 @@ final class Commands {
         if (settings.conf != null) {
             environment.put("SLURM_CONF", settings.conf);
         }
-    }
-
-    private static Future<String> collect(InputStream stream) {
-        FutureTask<String> text = new FutureTask<>(() -> {
-            try (stream) {
-                return new String(stream.readAllBytes(), UTF_8);
-            }
-        });
-        Thread reader = new Thread(text, "gidwatch-slurm-output");
-        reader.setDaemon(true);
-        reader.start();
-        return text;
     }
 
     private static SchedulerException failure(
