@@ -144,7 +144,15 @@ final class Drains {
     private boolean isOurs(NodeState node) {
         return node.getClaim() == Mode.OBSERVE
                 ? isUnschedulable(node, Mode.OBSERVE)
-                : nodes.drainedBy(node) == DrainedBy.GIDWATCH;
+                : nodes.drainedBy(node) == DrainedBy.GIDWATCH && currentView(node) != null;
+    }
+
+    /** The scheduler's view of the node, unless a call that may have changed it came later. */
+    private @Nullable SchedulerNode currentView(NodeState node) {
+        SchedulerNode view = nodes.view(node);
+        Step step = node.getStep();
+        Instant actedAt = step == null || step.getAction().getMode() == Mode.OBSERVE ? null : Steps.actedAt(step);
+        return view == null || (actedAt != null && view.getObservedAt().isBefore(actedAt)) ? null : view;
     }
 
     private Step take(
@@ -166,10 +174,8 @@ final class Drains {
         if (node.getClaim() == Mode.OBSERVE && modes.of(node) == Mode.ACT) {
             claim(node, null);
         }
-        SchedulerNode view = nodes.view(node);
-        Step step = node.getStep();
-        Instant actedAt = step == null || step.getAction().getMode() == Mode.OBSERVE ? null : Steps.actedAt(step);
-        if (view == null || (actedAt != null && view.getObservedAt().isBefore(actedAt))) {
+        SchedulerNode view = currentView(node);
+        if (view == null) {
             return;
         }
         if (view.getDrainedBy() == DrainedBy.GIDWATCH) {
