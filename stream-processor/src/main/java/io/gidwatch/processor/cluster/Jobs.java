@@ -118,7 +118,7 @@ final class Jobs {
     private static boolean matches(Job job, @Nullable Attempt attempt, Instant time) {
         return attempt != null
                 && job.getAliases().contains(attempt.getId())
-                && (attempt.getKind() != AttemptKind.SLURM_JOB
+                && ((attempt.getKind() != AttemptKind.SLURM_JOB && attempt.getKind() != AttemptKind.SITE_JOB)
                         || (Objects.equals(attempt.getRestarts(), job.getRestarts()) && !startedAfter(job, time)));
     }
 

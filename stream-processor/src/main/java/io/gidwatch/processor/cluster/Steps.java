@@ -4,6 +4,7 @@ import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import io.gidwatch.processor.policy.Policy;
 import io.gidwatch.schemas.Action;
+import io.gidwatch.schemas.ActionKind;
 import io.gidwatch.schemas.Incident;
 import io.gidwatch.schemas.Mode;
 import io.gidwatch.schemas.Outcome;
@@ -14,6 +15,7 @@ import io.gidwatch.schemas.state.Step;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,6 +57,7 @@ final class Steps {
         int tries = last == null ? 1 : last.getTries() + 1;
         String reason = CharMatcher.javaIsoControl().replaceFrom("gidwatch: " + draft.getReason(), ' ');
         Action action = draft.setId(Ascii.toLowerCase(draft.getKind().name()) + "-" + target + "-" + tries)
+                .setFirstTry(last == null ? null : firstTry(last, draft))
                 .setCluster(cluster)
                 .setReason(Ascii.truncate(reason, LONGEST_REASON, "..."))
                 .setIssuedAt(now)
@@ -90,6 +93,17 @@ final class Steps {
             decisions.send(Topic.OUTCOMES, withheld);
         }
         return step;
+    }
+
+    /** Null if the draft is a new deed. An attempt is requeued once, so all tries at that are one deed. */
+    private static @Nullable String firstTry(Step last, Action.Builder draft) {
+        Action before = last.getAction();
+        boolean sameDeed = draft.getKind() == ActionKind.REQUEUE
+                || (before.getKind() == draft.getKind()
+                        && before.getIncidentId().equals(draft.getIncidentId())
+                        && !succeeded(last)
+                        && reason(last) != Reason.RELEASED_BY_OPERATOR);
+        return sameDeed ? Objects.requireNonNullElse(before.getFirstTry(), before.getId()) : null;
     }
 
     /** Asks the hooks not to start a pending action. They still answer it, and may have started. */
