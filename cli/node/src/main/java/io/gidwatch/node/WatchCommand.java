@@ -49,7 +49,13 @@ public final class WatchCommand implements Callable<Integer> {
 
     private Watcher start(NodeConfig config, Shutdown shutdown) throws IOException {
         Kafka kafka = new Kafka(config.cluster, config.kafka);
-        return Watcher.start(kafka, config.node, config.watcher, new LinuxKernel(), places.data(), shutdown::fail);
+        return Watcher.start(
+                kafka,
+                config.node,
+                config.watcher,
+                new LinuxKernel(config.watcher.jobVariables()),
+                places.data(),
+                shutdown::fail);
     }
 
     private Watcher preview(NodeConfig config, Shutdown shutdown) {
@@ -61,6 +67,12 @@ public final class WatchCommand implements Callable<Integer> {
             }
         };
         return Watcher.preview(
-                config.cluster, config.node, config.watcher, new LinuxKernel(), places.data(), lines, shutdown::fail);
+                config.cluster,
+                config.node,
+                config.watcher,
+                new LinuxKernel(config.watcher.jobVariables()),
+                places.data(),
+                lines,
+                shutdown::fail);
     }
 }

@@ -19,6 +19,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes the census. The kernel lists each queue pair and context under the thread that made it, and threads end before
@@ -30,13 +31,14 @@ public final class Holders {
     private final Profiles profiles;
     private final long self;
 
-    public Holders() {
-        this(new Proc(Path.of("/proc")), ProcessHandle.current().pid());
+    /** With {@code jobVariables}, they alone say which job a process belongs to. */
+    public Holders(@Nullable JobVariables jobVariables) {
+        this(new Proc(Path.of("/proc")), ProcessHandle.current().pid(), jobVariables);
     }
 
-    Holders(Proc proc, long self) {
+    Holders(Proc proc, long self, @Nullable JobVariables jobVariables) {
         this.proc = proc;
-        this.profiles = new Profiles(proc);
+        this.profiles = new Profiles(proc, jobVariables);
         this.self = self;
     }
 

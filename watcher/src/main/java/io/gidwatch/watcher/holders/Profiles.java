@@ -7,6 +7,7 @@ import io.gidwatch.schemas.Attempt;
 import io.gidwatch.schemas.AttemptKind;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -27,14 +28,20 @@ final class Profiles {
     private record Identity(int pid, long startTicks) {}
 
     private final Proc proc;
+    private final @Nullable JobVariables jobVariables;
+    private final Set<String> variables = new HashSet<>(VARIABLES);
     // Apart, so that a dead file server does not also hide environments.
     private final Impatient environments = new Impatient(PATIENCE);
     private final Impatient files = new Impatient(PATIENCE);
     private final Cache<Identity, Profile> known =
             CacheBuilder.newBuilder().concurrencyLevel(1).maximumSize(1024).build();
 
-    Profiles(Proc proc) {
+    Profiles(Proc proc, @Nullable JobVariables jobVariables) {
         this.proc = proc;
+        this.jobVariables = jobVariables;
+        if (jobVariables != null) {
+            variables.addAll(jobVariables.names());
+        }
     }
 
     Profile of(Proc.Stat process) {
@@ -63,6 +70,9 @@ final class Profiles {
     }
 
     private @Nullable Attempt attempt(Proc.Stat process, Map<String, String> environment) {
+        if (jobVariables != null) {
+            return jobVariables.attempt(environment);
+        }
         Attempt byCgroup = Attempts.ofCgroup(proc.cgroup(process.pid())).orElse(null);
         if (byCgroup == null) {
             return Attempts.ofEnvironment(environment).orElse(null);
@@ -98,7 +108,7 @@ final class Profiles {
 
     private @Nullable Map<String, String> environment(int pid) {
         try {
-            return environments.read(() -> proc.environment(pid, VARIABLES));
+            return environments.read(() -> proc.environment(pid, variables));
         } catch (IOException unreadable) {
             return null;
         }

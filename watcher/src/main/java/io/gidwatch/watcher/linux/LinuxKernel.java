@@ -1,6 +1,7 @@
 package io.gidwatch.watcher.linux;
 
 import io.gidwatch.watcher.holders.Holders;
+import io.gidwatch.watcher.holders.JobVariables;
 import io.gidwatch.watcher.kernel.Census;
 import io.gidwatch.watcher.kernel.Kernel;
 import io.gidwatch.watcher.kernel.PortReading;
@@ -26,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class LinuxKernel implements Kernel {
     private final Sysfs sysfs = new Sysfs(Path.of("/sys/class"));
     private final Verbs verbs = new Verbs();
-    private final Holders holders = new Holders();
+    private final Holders holders;
     /** By the kernel's index, which is what tells a renamed device from a new one. */
     private final Map<Integer, Device> devices = new ConcurrentSkipListMap<>();
 
@@ -38,6 +39,12 @@ public final class LinuxKernel implements Kernel {
 
     /** Needs Linux with /proc and netlink, but neither RDMA nor root. */
     public LinuxKernel() {
+        this(null);
+    }
+
+    /** With {@code jobVariables}, they alone say which job a process belongs to. */
+    public LinuxKernel(@Nullable JobVariables jobVariables) {
+        holders = new Holders(jobVariables);
         try {
             bootId =
                     Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).strip();

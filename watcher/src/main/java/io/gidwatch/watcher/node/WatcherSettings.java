@@ -3,6 +3,7 @@ package io.gidwatch.watcher.node;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import io.gidwatch.schemas.PortName;
+import io.gidwatch.watcher.holders.JobVariables;
 import java.nio.file.FileSystems;
 import java.nio.file.Path;
 import java.nio.file.PathMatcher;
@@ -11,6 +12,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.regex.PatternSyntaxException;
+import org.jspecify.annotations.Nullable;
 
 /** The {@code watcher:} section of the configuration. docs/faults.md describes each key. */
 public final class WatcherSettings {
@@ -22,6 +24,11 @@ public final class WatcherSettings {
     public Duration flapWindow = Duration.ofMinutes(10);
     public Duration bootGrace = Duration.ofMinutes(2);
     public int spoolMegabytes = 64;
+
+    /** For a scheduler behind a hook, the environment variables that hold a job's id and its restart count. */
+    public @Nullable String jobVariable;
+
+    public @Nullable String restartsVariable;
 
     /** By device name or glob, with or without a port number: {@code mlx5_0}, {@code mlx5_*}, {@code mlx4_0:2}. */
     public Map<String, PortSettings> ports = new LinkedHashMap<>();
@@ -35,6 +42,11 @@ public final class WatcherSettings {
         checkRange("boot_grace", bootGrace, 0, "0s");
         checkArgument(flaps >= 2 && flaps <= 1000, "watcher.flaps must be from 2 to 1000");
         checkArgument(spoolMegabytes >= 1, "watcher.spool_megabytes must be 1 or more");
+        checkVariable("job_variable", jobVariable);
+        checkVariable("restarts_variable", restartsVariable);
+        checkArgument(
+                jobVariable != null || restartsVariable == null,
+                "watcher.restarts_variable needs watcher.job_variable");
         ports.forEach((pattern, port) -> {
             String key = "watcher.ports." + pattern;
             checkArgument(port != null, "%s is empty: give it a role, a gid_index or an address", key);
@@ -45,6 +57,11 @@ public final class WatcherSettings {
             }
             port.validate(key);
         });
+    }
+
+    /** Null if jobs are told apart as Slurm and Kubernetes do it. */
+    public @Nullable JobVariables jobVariables() {
+        return jobVariable == null ? null : new JobVariables(jobVariable, restartsVariable);
     }
 
     /** Each value comes from the first entry that gives it: those that name the port outright, then the globs. */
@@ -68,6 +85,13 @@ public final class WatcherSettings {
 
     private static PathMatcher glob(String pattern) {
         return FileSystems.getDefault().getPathMatcher("glob:" + pattern);
+    }
+
+    private static void checkVariable(String key, @Nullable String name) {
+        checkArgument(
+                name == null || name.matches("[A-Za-z_]\\w*"),
+                "watcher.%s must be the name of an environment variable, with no $",
+                key);
     }
 
     private static void checkRange(String key, Duration value, long leastMillis, String least) {

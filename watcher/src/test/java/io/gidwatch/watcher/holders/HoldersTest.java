@@ -22,6 +22,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The census over a made-up /proc and a made-up device with two ports. */
 @EnabledOnOs(OS.LINUX)
@@ -54,7 +56,28 @@ class HoldersTest {
         process(WATCHER, 1, "0::/");
         write("self/status", "CapEff:\t000001ffffffffff\n");
         link("self/ns/pid", "pid:[4026531836]");
-        holders = new Holders(new Proc(proc), WATCHER);
+        holders = new Holders(new Proc(proc), WATCHER, null);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "PBS_JOBID=7[2].head, RUNS=2, SITE_JOB 7[2].head 2",
+        "PBS_JOBID=7.head, OTHER=2, SITE_JOB 7.head 0",
+        "PBS_JOBID=7.head, RUNS=many, SITE_JOB 7.head null",
+        "PBS_JOBID=, RUNS=2, none",
+        "SLURM_JOB_ID=4711, RUNS=2, none"
+    })
+    void theVariablesThatASiteNamesAloneSayWhichAttemptAProcessIs(String id, String restarts, String expected)
+            throws IOException {
+        holders = new Holders(new Proc(proc), WATCHER, new JobVariables("PBS_JOBID", "RUNS"));
+        process(100, 1, JOB, id, restarts);
+
+        Holding holding = census(OPENED_BY_100).holdings().get(0);
+
+        Attempt found = holding.attempt();
+        assertThat(found == null ? "none" : found.getKind() + " " + found.getId() + " " + found.getRestarts())
+                .isEqualTo(expected);
+        assertThat(holding.settings()).isEmpty();
     }
 
     @Test

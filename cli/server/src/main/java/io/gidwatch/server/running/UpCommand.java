@@ -138,8 +138,13 @@ public final class UpCommand implements Callable<Integer> {
     /** The rest of the fleet depends on this server, so it runs on if its own node cannot be watched. */
     private static void watchThisNode(Kafka kafka, ServerConfig config, Path data, Closer parts) {
         try {
-            parts.register(
-                    Watcher.start(kafka, config.node, config.watcher, new LinuxKernel(), data, failure -> {})::close);
+            parts.register(Watcher.start(
+                    kafka,
+                    config.node,
+                    config.watcher,
+                    new LinuxKernel(config.watcher.jobVariables()),
+                    data,
+                    failure -> {})::close);
         } catch (IOException | UncheckedIOException e) {
             LOG.warn("This process does not watch its own node. {}", e.getMessage());
         }
