@@ -5,6 +5,7 @@ import io.gidwatch.hooks.scheduler.NoScheduler;
 import io.gidwatch.hooks.scheduler.NodeView;
 import io.gidwatch.hooks.scheduler.Scheduler;
 import io.gidwatch.hooks.scheduler.SchedulerException;
+import io.gidwatch.hooks.site.HookScheduler;
 import io.gidwatch.schemas.Action;
 import io.gidwatch.schemas.ActionKind;
 import io.gidwatch.schemas.DrainedBy;
@@ -51,6 +52,9 @@ record Check(
     }
 
     private static Check ofNode(Action action, Scheduler scheduler, boolean observing) throws SchedulerException {
+        if (scheduler instanceof HookScheduler hook && !hook.lists()) {
+            return go(null);
+        }
         String name = action.getNode();
         List<NodeView> found = scheduler.nodes(List.of(name));
         if (found.isEmpty()) {

@@ -7,6 +7,7 @@ import io.gidwatch.hooks.Task.Obstacle;
 import io.gidwatch.hooks.scheduler.JobView;
 import io.gidwatch.hooks.scheduler.Scheduler;
 import io.gidwatch.hooks.scheduler.SchedulerException;
+import io.gidwatch.hooks.site.HookScheduler;
 import io.gidwatch.schemas.Action;
 import io.gidwatch.schemas.ActionKind;
 import io.gidwatch.schemas.Intent;
@@ -40,7 +41,8 @@ import org.slf4j.LoggerFactory;
  *
  * <p>A call that got no answer, or an intent that an earlier executor left without an outcome, puts the action <em>in
  * doubt</em>. Later turns read whether it took effect. A drain or a release can then safely be made again. A requeue
- * never is, since the first call may still be waiting in the controller's queue.
+ * never is, since the first call may still be waiting in the controller's queue. Only a site's hook is asked again,
+ * since the request's key lets it tell.
  *
  * <p>To rebuild one, pass it the topics' actions, then their intents and outcomes, before its first step. For one
  * thread.
@@ -146,7 +148,7 @@ public final class Executor {
         Instant doubtSince = task.doubtSince;
         if (doubtSince != null && check.verdict() == Verdict.IN_EFFECT) {
             answer(task, OutcomeStatus.DONE, null, done(task) + " The reply was lost, but the scheduler shows it.");
-        } else if (doubtSince != null && task.isRequeue()) {
+        } else if (doubtSince != null && isUnrepeatable(task)) {
             Obstacle unseen = new Obstacle(
                     Reason.SCHEDULER_UNREACHABLE,
                     "The requeue of job " + task.action.getJobId() + " got no reply, and the job has not restarted.");
@@ -225,7 +227,15 @@ public final class Executor {
     private void call(Task task, @Nullable JobView job) {
         Action action = task.action;
         try {
-            if (action.getKind() == ActionKind.DRAIN) {
+            if (scheduler instanceof HookScheduler hook) {
+                Optional<String> refusal = hook.carryOut(action);
+                if (refusal.isPresent()) {
+                    // The processor asks for a drain or a release again later, but takes this no to a requeue as final.
+                    withhold(
+                            task, task.isRequeue() ? Reason.REQUEUE_DISABLED : Reason.SCHEDULER_REFUSED, refusal.get());
+                    return;
+                }
+            } else if (action.getKind() == ActionKind.DRAIN) {
                 scheduler.drain(action.getNode(), marked(action.getReason()));
             } else if (action.getKind() == ActionKind.RELEASE) {
                 scheduler.release(action.getNode());
@@ -252,8 +262,12 @@ public final class Executor {
         return mode != Mode.ACT || task.action.getMode() != Mode.ACT;
     }
 
+    private boolean isUnrepeatable(Task task) {
+        return task.isRequeue() && !(scheduler instanceof HookScheduler);
+    }
+
     private boolean isBehindADoubt(Task task) {
-        return task.isRequeue()
+        return isUnrepeatable(task)
                 && tasks.values().stream()
                         .anyMatch(other -> other.doubtSince != null
                                 && Objects.equals(other.action.getJobId(), task.action.getJobId()));

@@ -2,8 +2,11 @@ package io.gidwatch.hooks;
 
 import com.google.common.collect.Comparators;
 import io.gidwatch.hooks.scheduler.Scheduler;
+import io.gidwatch.hooks.site.Announcer;
+import io.gidwatch.hooks.site.Hook;
 import io.gidwatch.schemas.Action;
 import io.gidwatch.schemas.Mode;
+import io.gidwatch.schemas.Outcome;
 import io.gidwatch.schemas.kafka.Kafka;
 import io.gidwatch.schemas.kafka.PublishedSchemas;
 import io.gidwatch.schemas.kafka.Tail;
@@ -19,6 +22,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.apache.avro.specific.SpecificRecord;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -45,6 +49,7 @@ public final class Hooks implements AutoCloseable {
     private final Kafka kafka;
     private final PublishedSchemas schemas;
     private final Scheduler scheduler;
+    private final @Nullable Hook toTell;
     private final Mode mode;
     private final Consumer<Throwable> onFatal;
     private final BlockingQueue<String> actedOn = new LinkedBlockingQueue<>();
@@ -52,10 +57,17 @@ public final class Hooks implements AutoCloseable {
     private final Worker election;
     private volatile boolean active;
 
-    private Hooks(Kafka kafka, PublishedSchemas schemas, Scheduler scheduler, Mode mode, Consumer<Throwable> onFatal) {
+    private Hooks(
+            Kafka kafka,
+            PublishedSchemas schemas,
+            Scheduler scheduler,
+            @Nullable Hook toTell,
+            Mode mode,
+            Consumer<Throwable> onFatal) {
         this.kafka = kafka;
         this.schemas = schemas;
         this.scheduler = scheduler;
+        this.toTell = toTell;
         this.mode = mode;
         this.onFatal = onFatal;
         election = Worker.start(
@@ -71,7 +83,18 @@ public final class Hooks implements AutoCloseable {
      */
     public static Hooks start(
             Kafka kafka, PublishedSchemas schemas, Scheduler scheduler, Mode mode, Consumer<Throwable> onFatal) {
-        return new Hooks(kafka, schemas, scheduler, mode, onFatal);
+        return start(kafka, schemas, scheduler, null, mode, onFatal);
+    }
+
+    /** The same, with a site's hook that is {@linkplain Announcer told} of each action once it is done. */
+    public static Hooks start(
+            Kafka kafka,
+            PublishedSchemas schemas,
+            Scheduler scheduler,
+            @Nullable Hook toTell,
+            Mode mode,
+            Consumer<Throwable> onFatal) {
+        return new Hooks(kafka, schemas, scheduler, toTell, mode, onFatal);
     }
 
     /** Whether this server is carrying out actions, rather than standing by or rebuilding. */
@@ -83,6 +106,10 @@ public final class Hooks implements AutoCloseable {
         standBy();
         workers.add(Worker.start("executor", this::execute, onFatal));
         workers.add(Worker.start("survey", this::survey, onFatal));
+        Hook hook = toTell;
+        if (hook != null && mode == Mode.ACT) {
+            workers.add(Worker.start("announcer", wanted -> announce(hook, wanted), onFatal));
+        }
     }
 
     private void standBy() {
@@ -138,6 +165,19 @@ public final class Hooks implements AutoCloseable {
                     survey.resend(node);
                 }
                 survey.step();
+            }
+        }
+    }
+
+    private void announce(Hook hook, BooleanSupplier wanted) {
+        Announcer announcer = new Announcer(hook, CLOCK);
+        try (Tail<Outcome> outcomes = schemas.tail(Topic.OUTCOMES)) {
+            outcomes.skipTo(CLOCK.instant().minus(Announcer.PATIENCE));
+            while (wanted.getAsBoolean()) {
+                outcomes.poll(
+                        announcer.nextDue().map(Hooks::until).orElse(IDLE),
+                        (outcome, stamp) -> announcer.accept(outcome));
+                announcer.step();
             }
         }
     }

@@ -94,7 +94,7 @@ class ConfigFileTest {
         assertThat(read(FULL, NodeConfig.class).cluster).isEqualTo("prod");
         assertThatThrownBy(() -> read("polcy:\n", NodeConfig.class))
                 .hasMessageContaining(
-                        "polcy is not a known key. Allowed here: act, cluster, kafka, mode, node, policy");
+                        "polcy is not a known key. Allowed here: act, cluster, hook, kafka, mode, node, policy");
     }
 
     @Test

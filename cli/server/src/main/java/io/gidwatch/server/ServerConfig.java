@@ -1,13 +1,21 @@
 package io.gidwatch.server;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import io.gidwatch.hooks.scheduler.NoScheduler;
 import io.gidwatch.hooks.scheduler.Scheduler;
+import io.gidwatch.hooks.site.Hook;
+import io.gidwatch.hooks.site.HookScheduler;
+import io.gidwatch.hooks.site.HookSettings;
 import io.gidwatch.hooks.slurm.Slurm;
 import io.gidwatch.hooks.slurm.SlurmSettings;
+import io.gidwatch.node.BadInputException;
 import io.gidwatch.node.NodeConfig;
 import io.gidwatch.processor.policy.Policy;
 import io.gidwatch.processor.policy.Scope;
 import io.gidwatch.schemas.Mode;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The whole configuration. docs/configuration.md describes each key. */
 public final class ServerConfig extends NodeConfig {
@@ -21,6 +29,7 @@ public final class ServerConfig extends NodeConfig {
     public SchedulerKind scheduler = SchedulerKind.NONE;
     public Policy policy = new Policy();
     public Scope act = new Scope();
+    public HookSettings hook = new HookSettings();
     public SlurmSettings slurm = new SlurmSettings();
 
     @Override
@@ -28,13 +37,34 @@ public final class ServerConfig extends NodeConfig {
         super.validate();
         policy.validate();
         act.validate();
+        hook.validate();
+        if (scheduler != SchedulerKind.NONE) {
+            checkArgument(!hook.lists, "hook.lists is only for scheduler: none");
+            checkArgument(watcher.jobVariable == null, "watcher.job_variable is only for scheduler: none");
+        }
         slurm.validate();
     }
 
     public Scheduler newScheduler() {
         return switch (scheduler) {
             case SLURM -> new Slurm(slurm);
-            case NONE -> new NoScheduler();
+            case NONE ->
+                openHook()
+                        .<Scheduler>map(site -> new HookScheduler(cluster, site, hook))
+                        .orElseGet(NoScheduler::new);
         };
+    }
+
+    /** The site's hook, if it is only told of what a built-in scheduler has done. */
+    public @Nullable Hook newHookToTell() {
+        return scheduler == SchedulerKind.NONE ? null : openHook().orElse(null);
+    }
+
+    private Optional<Hook> openHook() {
+        try {
+            return hook.open();
+        } catch (IllegalArgumentException e) {
+            throw new BadInputException(String.valueOf(e.getMessage()));
+        }
     }
 }

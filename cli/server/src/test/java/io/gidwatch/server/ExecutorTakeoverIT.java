@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import com.google.common.net.HostAndPort;
+import com.google.common.util.concurrent.Uninterruptibles;
 import io.gidwatch.hooks.Hooks;
 import io.gidwatch.hooks.simulated.SimulatedScheduler;
+import io.gidwatch.hooks.site.Hook;
 import io.gidwatch.schemas.Action;
 import io.gidwatch.schemas.ActionKind;
 import io.gidwatch.schemas.DrainedBy;
@@ -36,6 +38,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
 import java.util.stream.Stream;
 import org.apache.avro.specific.SpecificRecord;
 import org.apache.kafka.clients.admin.Admin;
@@ -92,6 +95,26 @@ class ExecutorTakeoverIT {
     @AfterAll
     static void stopBroker() {
         broker.close();
+    }
+
+    @Test
+    void aHookBesideTheSchedulerIsToldAndHoldsNothingUp() {
+        List<String> told = new CopyOnWriteArrayList<>();
+        CountDownLatch stuck = new CountDownLatch(1);
+        Hook hook = request -> {
+            told.add(request.json());
+            Uninterruptibles.awaitUninterruptibly(stuck);
+            return new Hook.Answer(false, "", true);
+        };
+        started.add(Hooks.start(kafka, new PublishedSchemas(kafka), scheduler, hook, Mode.ACT, fatal::add));
+        send(Topic.ACTIONS, drain("n1").build());
+        eventually().until(() -> told.size() == 1);
+        send(Topic.ACTIONS, drain("n2").build());
+        assertThat(awaitOutcomes(2)).extracting(Outcome::getStatus).containsOnly(OutcomeStatus.DONE);
+
+        stuck.countDown();
+        eventually().until(() -> told.size() == 2);
+        assertThat(told.get(1)).contains("\"type\":\"drained\"", "\"node\":\"n2\"");
     }
 
     @Test

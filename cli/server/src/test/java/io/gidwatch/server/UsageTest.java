@@ -35,6 +35,12 @@ class UsageTest {
             up                                    | policy: {max_drained_percent: 101}        | from 0 to 100
             up                                    | policy: {faults: {watcher_silent: drain}} | cannot be drain
             up                                    | act: {nodes: ['n[2-1]']}                  | runs backwards
+            up                                    | hook: {command: /bin/true}                | hook.command must be a list
+            up                                    | hook: {command: [a], url: 'http://a'}     | together with hook.command
+            up                                    | hook: {url: 'http://127.0.0.1/in'}        | needs hook.secret_file
+            up                                    | hook: {url: 'http://me:pw@127.0.0.1'}     | no user name or password
+            up                                    | hook: {lists: true}                       | needs hook.command or hook.url
+            up                                    | watcher: {job_variable: $PBS_JOBID}       | with no $
             status                                | polcy: {}                                 | polcy is not a known key
             """)
     void refusalNamesTheCause(String command, String config, String cause) throws IOException {

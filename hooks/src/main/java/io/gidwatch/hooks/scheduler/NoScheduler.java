@@ -6,7 +6,7 @@ import java.util.Optional;
 
 /** {@code scheduler: none}. It has no nodes and no jobs, so faults are reported and every action is withheld. */
 public final class NoScheduler implements Scheduler {
-    public static final String ADVICE = "No scheduler is configured. Set scheduler: slurm, or act by hand.";
+    public static final String ADVICE = "No scheduler is configured. Set scheduler or hook, or act by hand.";
 
     @Override
     public String name() {

@@ -49,7 +49,8 @@ final class Roles implements AutoCloseable {
     }
 
     void startHooks(Scheduler scheduler) {
-        parts.register(Hooks.start(kafka, schemas, scheduler, config.mode, shutdown::fail)::close);
+        parts.register(
+                Hooks.start(kafka, schemas, scheduler, config.newHookToTell(), config.mode, shutdown::fail)::close);
     }
 
     @Override

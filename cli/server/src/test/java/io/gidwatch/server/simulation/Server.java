@@ -2,6 +2,7 @@ package io.gidwatch.server.simulation;
 
 import io.gidwatch.hooks.Executor;
 import io.gidwatch.hooks.Survey;
+import io.gidwatch.hooks.scheduler.Scheduler;
 import io.gidwatch.processor.StreamProcessor;
 import io.gidwatch.processor.cluster.Decider;
 import io.gidwatch.processor.cluster.Heartbeats;
@@ -29,6 +30,9 @@ final class Server {
     /** Makes the hooks die at their next outcome: after the scheduler has been called, before anyone is told. */
     boolean dieBeforeOutcome;
 
+    /** What the hooks drive, from their next start. */
+    Scheduler scheduler;
+
     private final World world;
     private final Wire wire;
     private final Map<String, byte[]> stored = new HashMap<>();
@@ -40,6 +44,7 @@ final class Server {
     Server(World world) {
         this.world = world;
         this.wire = world.wire;
+        scheduler = world.referee;
         restartProcessor();
         processorReaders.addAll(List.of(
                 wire.read(Topic.NODE_EVENTS, (event, stamp) -> heartbeats.onEvent(event, stamp, now())),
@@ -96,8 +101,8 @@ final class Server {
     }
 
     private void startHooks() {
-        survey = new Survey("test", world.referee, world.time, this::write);
-        executor = new Executor(world.referee, Mode.ACT, world.time, this::write, survey::resend);
+        survey = new Survey("test", scheduler, world.time, this::write);
+        executor = new Executor(scheduler, Mode.ACT, world.time, this::write, survey::resend);
         wire.all(Topic.JOBS).forEach(survey::recall);
         wire.all(Topic.ACTIONS).forEach(executor::accept);
         wire.all(Topic.INTENTS).forEach(executor::recall);

@@ -48,6 +48,11 @@ final class Workload implements SimulatedScheduler.Listener {
         }
     }
 
+    /** How the attempts that start from now on show themselves on their nodes. */
+    AttemptKind kind = AttemptKind.SLURM_JOB;
+
+    boolean countsRestarts = true;
+
     private final World world;
     private final Map<String, Plan> plans = new LinkedHashMap<>();
     private final Map<String, Run> latest = new LinkedHashMap<>();
@@ -90,9 +95,9 @@ final class Workload implements SimulatedScheduler.Listener {
         latest.put(job.id(), run);
         Use use = plans.get(job.id()).use();
         Attempt attempt = Attempt.newBuilder()
-                .setKind(AttemptKind.SLURM_JOB)
+                .setKind(kind)
                 .setId(job.id())
-                .setRestarts(job.restarts())
+                .setRestarts(countsRestarts ? job.restarts() : 0)
                 .build();
         Map<String, String> settings = switch (use) {
             case PINNED -> Map.of("NCCL_IB_GID_INDEX", "3");
