@@ -1,5 +1,11 @@
 package io.gidwatch.node;
 
+import com.google.common.collect.Maps;
+import com.google.common.base.CharMatcher;
+import java.io.StringReader;
+import java.util.HashMap;
+import java.util.Properties;
+import java.nio.file.InvalidPathException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
@@ -27,12 +33,33 @@ public final class ConfigFile {
 
     /**
      * Reads a file onto a settings class, whose fields keep their defaults where the file is silent. A
-     * {@link NodeConfig} is also validated.
+     * {@link NodeConfig} is also validated, and given the settings of its {@code kafka_file}.
      *
      * @throws BadInputException naming the file, the line, the key and what is allowed
      */
     public static <T> T read(Path file, Class<T> type) {
-        return bind(new YamlDocument(file.toString(), text(file)), type);
+        YamlDocument document = new YamlDocument(file.toString(), text(file));
+        T settings = bind(document, type);
+        if (settings instanceof NodeConfig config && config.kafkaFile != null) {
+            try {
+                Map<String, String> kafka = properties(file.resolveSibling(config.kafkaFile));
+                kafka.putAll(config.kafka);
+                config.kafka = kafka;
+            } catch (BadInputException | InvalidPathException e) {
+                throw document.error("kafka_file", "kafka_file: " + e.getMessage());
+            }
+        }
+        return settings;
+    }
+
+    private static Map<String, String> properties(Path file) {
+        Properties properties = new Properties();
+        try {
+            properties.load(new StringReader(CharMatcher.is('\uFEFF').trimLeadingFrom(text(file))));
+        } catch (IOException | IllegalArgumentException e) {
+            throw new BadInputException(file + " has a broken \\u escape. Write each backslash twice.", e);
+        }
+        return new HashMap<>(Maps.transformValues(Maps.fromProperties(properties), String::strip));
     }
 
     /** What an empty file gives. */

@@ -6,6 +6,7 @@ import io.gidwatch.schemas.hosts.HostList;
 import io.gidwatch.watcher.node.WatcherSettings;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The part of the configuration that a node reads. The server's extends it. */
 public class NodeConfig {
@@ -20,6 +21,9 @@ public class NodeConfig {
 
     /** Passed to the Kafka clients. */
     public Map<String, String> kafka = Map.of();
+
+    /** A file of further Kafka settings, in Kafka's own format. {@link ConfigFile} adds them to {@link #kafka}. */
+    public @Nullable String kafkaFile;
 
     public WatcherSettings watcher = new WatcherSettings();
 

@@ -89,12 +89,34 @@ class ConfigFileTest {
         assertThat(read(text, Server.class)).usingRecursiveComparison().isEqualTo(new Server());
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"a=x=1\nb=old\n", "\uFEFFa = x=1 \r\n\r\n# why\r\nb: old"})
+    void aKafkaFileBesideTheConfigurationFillsInWhatKafkaLeavesOut(String properties) throws IOException {
+        Files.writeString(folder.resolve("client.properties"), properties);
+
+        NodeConfig config = read("kafka_file: client.properties\nkafka: {b: new}", NodeConfig.class);
+
+        assertThat(config.kafka).isEqualTo(Map.of("a", "x=1", "b", "new"));
+    }
+
+    @Test
+    void aKafkaFileThatCannotBeReadIsNamedAndNotQuoted() throws IOException {
+        assertThatThrownBy(() -> read("\nkafka_file: client.properties", NodeConfig.class))
+                .isInstanceOf(BadInputException.class)
+                .hasMessageContainingAll("line 2: kafka_file", "client.properties: no such file");
+
+        Files.writeString(folder.resolve("client.properties"), "password=hush\\" + "unsaid");
+        assertThatThrownBy(() -> read("kafka_file: client.properties", NodeConfig.class))
+                .isInstanceOf(BadInputException.class)
+                .hasMessageContaining("backslash twice")
+                .hasMessageNotContaining("hush");
+    }
+
     @Test
     void aNodeSkipsTheServersKeys() throws IOException {
         assertThat(read(FULL, NodeConfig.class).cluster).isEqualTo("prod");
         assertThatThrownBy(() -> read("polcy:\n", NodeConfig.class))
-                .hasMessageContaining(
-                        "polcy is not a known key. Allowed here: act, cluster, hook, kafka, mode, node, policy");
+                .hasMessageContaining("polcy is not a known key. Allowed here: act, cluster, hook, kafka, kafka_file");
     }
 
     @Test
