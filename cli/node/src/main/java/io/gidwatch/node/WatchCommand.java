@@ -1,6 +1,7 @@
 package io.gidwatch.node;
 
 import io.gidwatch.schemas.NodeEvent;
+import io.gidwatch.schemas.hosts.HostList;
 import io.gidwatch.schemas.kafka.Kafka;
 import io.gidwatch.watcher.Watcher;
 import io.gidwatch.watcher.linux.LinuxKernel;
@@ -9,6 +10,7 @@ import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -30,9 +32,18 @@ public final class WatchCommand implements Callable<Integer> {
                     + " so it can run beside the node's watcher.")
     private boolean print;
 
+    @Option(names = "--node", paramLabel = "NAME", description = "This node's name, in place of the configuration's.")
+    private @Nullable String node;
+
     @Override
     public Integer call() throws IOException {
         NodeConfig config = places.config(NodeConfig.class);
+        if (node != null) {
+            if (!HostList.isOneHost(node)) {
+                throw new BadInputException("--node takes the name of one host, such as gpu017, not '" + node + "'.");
+            }
+            config.node = node;
+        }
         if (!print && config.kafka.getOrDefault("bootstrap.servers", "").isBlank()) {
             Path file = places.configFile();
             throw new BadInputException((file == null ? "There is no configuration, and so" : file + " has")

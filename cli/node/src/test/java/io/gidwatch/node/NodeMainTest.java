@@ -60,6 +60,13 @@ class NodeMainTest {
     }
 
     @Test
+    void aNodeNameThatWasNotFilledInIsRefused() throws IOException {
+        assertThat(run("watch", "--config", config(""), "--node=$(NODE)")).isEqualTo(2);
+
+        assertThat(err.toString()).hasLineCount(1).contains("--node takes the name of one host");
+    }
+
+    @Test
     void watchWithoutKafkaSaysWhatToDo() throws IOException {
         assertThat(run("watch", "--config", config(""))).isEqualTo(2);
 
@@ -117,6 +124,7 @@ class NodeMainTest {
                         "watch",
                         "--print",
                         "--config=" + config("node: n1"),
+                        "--node=n2.example.org",
                         "--data=" + data)
                 .redirectOutput(lines.toFile())
                 .redirectError(folder.resolve("err").toFile())
@@ -134,6 +142,7 @@ class NodeMainTest {
         List<String> events = Files.readAllLines(lines);
         JsonMapper json = new JsonMapper();
         assertThat(json.readTree(events.get(0)).at("/notice/kind").asText()).isEqualTo("STARTED");
+        assertThat(json.readTree(events.get(0)).get("node").asText()).isEqualTo("n2.example.org");
         assertThat(json.readTree(events.get(events.size() - 1))
                         .at("/snapshot/phase")
                         .asText())
