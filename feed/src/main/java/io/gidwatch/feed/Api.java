@@ -26,6 +26,7 @@ final class Api {
                         board.newestFirst().stream()
                                 .map(Incident::toString)
                                 .collect(Collectors.joining(",", "[", "]"))));
+        router.get("/healthz").handler(request -> reply(request, 200, "{}"));
         router.errorHandler(404, request -> refuse(request, 404, "There is no such route. Try /api/incidents."));
         router.errorHandler(405, request -> refuse(request, 405, "The API is read-only: use GET."));
         return router;

@@ -60,6 +60,11 @@ class ApiTest {
                 .isEqualTo(NAME);
     }
 
+    @Test
+    void aProbeIsAnsweredWithoutTheIncidents() throws IOException {
+        assertThat(ask("GET /healthz", "localhost")).startsWith("HTTP/1.1 200").endsWith("\r\n\r\n{}\n");
+    }
+
     @ParameterizedTest
     @CsvSource({
         "GET /api/incidents, rebound.example, 403",
