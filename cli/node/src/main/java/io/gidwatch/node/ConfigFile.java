@@ -1,11 +1,5 @@
 package io.gidwatch.node;
 
-import com.google.common.collect.Maps;
-import com.google.common.base.CharMatcher;
-import java.io.StringReader;
-import java.util.HashMap;
-import java.util.Properties;
-import java.nio.file.InvalidPathException;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
@@ -13,16 +7,22 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLGenerator;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import com.google.common.base.CharMatcher;
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Maps;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.StringReader;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.TreeMap;
 
 /** The one YAML file that configures gidwatch. */
@@ -55,7 +55,7 @@ public final class ConfigFile {
     private static Map<String, String> properties(Path file) {
         Properties properties = new Properties();
         try {
-            properties.load(new StringReader(CharMatcher.is('\uFEFF').trimLeadingFrom(text(file))));
+            properties.load(new StringReader(text(file)));
         } catch (IOException | IllegalArgumentException e) {
             throw new BadInputException(file + " has a broken \\u escape. Write each backslash twice.", e);
         }
@@ -98,13 +98,14 @@ public final class ConfigFile {
         }
     }
 
-    private static String text(Path file) {
+    /** A small UTF-8 file of settings, without its byte order mark. Throws {@link BadInputException}. */
+    public static String text(Path file) {
         try (InputStream in = Files.newInputStream(file)) {
             byte[] bytes = in.readNBytes(LARGEST + 1);
             if (bytes.length > LARGEST) {
                 throw new BadInputException(file + ": a configuration file may hold at most 1 MiB");
             }
-            return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+            return CharMatcher.is('\uFEFF').trimLeadingFrom(UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)));
         } catch (CharacterCodingException e) {
             throw new BadInputException(file + ": this is not UTF-8 text. Save it as UTF-8.", e);
         } catch (IOException e) {

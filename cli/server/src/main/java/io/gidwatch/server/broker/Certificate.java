@@ -3,10 +3,13 @@ package io.gidwatch.server.broker;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
+import java.security.PrivateKey;
+import java.security.cert.X509Certificate;
 import java.util.Base64;
 
 /** The self-signed certificate by which nodes know the embedded broker. They trust this one and no other. */
@@ -30,6 +33,19 @@ record Certificate(Path keyStore, String pem) {
         } catch (GeneralSecurityException e) {
             throw new IOException(keyStore + " cannot be read: " + e.getMessage(), e);
         }
+    }
+
+    /** Puts a key and its certificate in a new store, since Kafka reads only some kinds of key from PEM. */
+    static Certificate store(Path keyStore, PrivateKey key, X509Certificate certificate) throws IOException {
+        try (OutputStream out = Files.newOutputStream(keyStore)) {
+            KeyStore store = KeyStore.getInstance("PKCS12");
+            store.load(null, null);
+            store.setKeyEntry(ALIAS, key, STORE_PASSWORD.toCharArray(), new X509Certificate[] {certificate});
+            store.store(out, STORE_PASSWORD.toCharArray());
+        } catch (GeneralSecurityException e) {
+            throw new IOException(keyStore + " cannot be written: " + e.getMessage(), e);
+        }
+        return loadOrCreate(keyStore);
     }
 
     /** Java has no public API for signing a certificate, but every runtime ships keytool. */

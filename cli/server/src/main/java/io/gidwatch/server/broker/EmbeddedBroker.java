@@ -43,16 +43,23 @@ public final class EmbeddedBroker implements AutoCloseable {
     private final Kafka kafka;
     private @Nullable Kafka forNodes;
 
+    public EmbeddedBroker(String cluster, Path folder, @Nullable HostAndPort listen) throws IOException {
+        this(cluster, folder, listen, null);
+    }
+
     /**
      * Starts the broker, on the data that the folder has.
      *
      * @param listen where nodes can reach it; null for nowhere
+     * @param given what it admits them by; null for what it makes up itself
      */
-    public EmbeddedBroker(String cluster, Path folder, @Nullable HostAndPort listen) throws IOException {
+    public EmbeddedBroker(String cluster, Path folder, @Nullable HostAndPort listen, @Nullable GivenCredentials given)
+            throws IOException {
         Files.createDirectories(
                 folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
         this.cluster = cluster;
-        credentials = Credentials.loadOrCreate(folder.resolve("credentials"));
+        Credentials own = Credentials.loadOrCreate(folder.resolve("credentials"));
+        credentials = given == null ? own : new Credentials(own.clusterId(), own.serverPassword(), given.password());
         String logs = folder.resolve("logs").toAbsolutePath().toString();
         if (logs.contains(",")) {
             throw new IOException("Kafka cannot keep its data under a path with a comma: " + folder);
@@ -69,7 +76,10 @@ public final class EmbeddedBroker implements AutoCloseable {
             settings.put("advertised.listeners", "LOCAL://" + local);
         }
         if (listen != null) {
-            listenForNodes(settings, listen, Certificate.loadOrCreate(folder.resolve("broker.p12")));
+            Certificate certificate = given == null
+                    ? Certificate.loadOrCreate(folder.resolve("broker.p12"))
+                    : Certificate.store(folder.resolve("given.p12"), given.key(), given.certificate());
+            listenForNodes(settings, listen, certificate);
         }
         kafka = new Kafka(cluster, client(local, "SASL_PLAINTEXT", credentials.serverLogin()));
 

@@ -14,6 +14,7 @@ import io.gidwatch.schemas.kafka.Kafka;
 import io.gidwatch.server.Reach;
 import io.gidwatch.server.ServerConfig;
 import io.gidwatch.server.broker.EmbeddedBroker;
+import io.gidwatch.server.broker.GivenCredentials;
 import io.gidwatch.server.broker.PrivateFile;
 import io.gidwatch.server.demo.Demo;
 import io.gidwatch.watcher.FolderLock;
@@ -60,6 +61,15 @@ public final class UpCommand implements Callable<Integer> {
     @Option(names = "--listen-port", paramLabel = "N", description = "The port for them. Default: 9094.")
     private int listenPort = 9094;
 
+    @Option(
+            names = "--listen-credentials",
+            paramLabel = "DIR",
+            description = "Admit them by this folder's password, tls.crt and tls.key. Default: make those up.")
+    private @Nullable Path listenCredentials;
+
+    @Option(names = "--no-watch", description = "Do not watch this machine, since it is not a node.")
+    private boolean noWatch;
+
     @Override
     public Integer call() throws IOException {
         ServerConfig configured = places.config(ServerConfig.class);
@@ -70,6 +80,7 @@ public final class UpCommand implements Callable<Integer> {
         }
         int httpPort = port.get();
         HostAndPort forNodes = addressForNodes();
+        GivenCredentials given = listenCredentials == null ? null : GivenCredentials.read(listenCredentials);
         Path data = demo ? places.data().resolve(Reach.DEMO_FOLDER) : places.data();
         PrintWriter out = spec.commandLine().getOut();
         out.println("Starting, with data in " + data);
@@ -77,7 +88,7 @@ public final class UpCommand implements Callable<Integer> {
         Shutdown shutdown = Shutdown.onSignal();
         try (Closer parts = Closer.create()) {
             parts.register(new FolderLock(data, Reach.LOCK_OWNER, "Stop it first, or give another --data."));
-            EmbeddedBroker broker = new EmbeddedBroker(config.cluster, data.resolve("kafka"), forNodes);
+            EmbeddedBroker broker = new EmbeddedBroker(config.cluster, data.resolve("kafka"), forNodes, given);
             parts.register(broker::close);
             Roles roles = new Roles(broker.kafka(), config, shutdown);
             parts.register(roles::close);
@@ -86,7 +97,7 @@ public final class UpCommand implements Callable<Integer> {
             Path clientFile = write(data.resolve(Reach.CLIENT_FILE), broker.kafka());
             parts.register(() -> Files.deleteIfExists(clientFile));
             Kafka joining = broker.forNodes();
-            if (joining != null) {
+            if (joining != null && given == null) {
                 out.println("To join a node, copy %s to it and run there: gidwatch watch --config watcher.yaml"
                         .formatted(write(data.resolve("watcher.yaml"), joining)));
             }
@@ -105,7 +116,9 @@ public final class UpCommand implements Callable<Integer> {
                 });
             } else {
                 roles.startHooks(config.newScheduler());
-                watchThisNode(broker.kafka(), config, data, parts);
+                if (!noWatch) {
+                    watchThisNode(broker.kafka(), config, data, parts);
+                }
                 roles.startProcessor(data, () -> out.println(up));
             }
             shutdown.await();
@@ -118,6 +131,9 @@ public final class UpCommand implements Callable<Integer> {
 
     private @Nullable HostAndPort addressForNodes() {
         if (listen == null) {
+            if (listenCredentials != null) {
+                throw new BadInputException("--listen-credentials needs --listen.");
+            }
             return null;
         }
         if (listenPort < 1 || listenPort > 0xffff) {
