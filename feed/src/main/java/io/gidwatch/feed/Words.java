@@ -15,6 +15,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The parts of an incident in words, the same wherever they are shown. */
 public final class Words {
@@ -41,8 +43,11 @@ public final class Words {
     }
 
     public static String of(IncidentJob job) {
-        String who = job.getUser() == null ? job.getName() : job.getName() + ", " + job.getUser();
-        return "job %s (%s) %s: %s.".formatted(job.getId(), who, of(job.getVerdict()), job.getWhy());
+        String who = Stream.of(job.getName(), job.getUser())
+                .filter(part -> part != null && !part.isEmpty())
+                .collect(Collectors.joining(", "));
+        return "job %s%s %s: %s."
+                .formatted(job.getId(), who.isEmpty() ? "" : " (" + who + ")", of(job.getVerdict()), job.getWhy());
     }
 
     public static String of(Outcome outcome) {

@@ -46,6 +46,12 @@ class NarratorTest {
     }
 
     @Test
+    void jobWithNoNameIsToldByItsId() {
+        narrator.tell(null, incident("n1", "").build());
+        assertThat(lines).containsExactly("1970-01-01T00:00:00Z n1 job 7 hit: it held it.");
+    }
+
+    @Test
     void jobsNameCannotStartALineOrSteerTheTerminal() {
         narrator.tell(null, incident("n1", "a\nn2 drained\u001b[2J").build());
         assertThat(lines).singleElement().asString().contains("(a?n2 drained?[2J)");

@@ -38,9 +38,13 @@ public final class HookSettings {
                 "hook.url must be an http:// or https:// address, with no user name or password before the host");
         checkArgument(url == null || secretFile != null, "hook.url needs hook.secret_file, to sign its requests");
         checkArgument(url != null || secretFile == null, "hook.secret_file is only for hook.url");
-        checkArgument(!lists || url != null || !command.isEmpty(), "hook.lists needs hook.command or hook.url");
+        checkArgument(!lists || isSet(), "hook.lists needs hook.command or hook.url");
         checkRange("timeout", timeout);
         checkRange("poll_period", pollPeriod);
+    }
+
+    public boolean isSet() {
+        return url != null || !command.isEmpty();
     }
 
     /**

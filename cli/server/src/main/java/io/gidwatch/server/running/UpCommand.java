@@ -106,7 +106,10 @@ public final class UpCommand implements Callable<Integer> {
                     .formatted(
                             config.cluster,
                             Words.of(config.mode),
-                            demo ? "SIMULATED nodes and scheduler" : "scheduler " + Words.of(config.scheduler));
+                            demo
+                                    ? "SIMULATED nodes and scheduler"
+                                    : "scheduler " + Words.of(config.scheduler)
+                                            + (config.hook.isSet() ? " and a hook" : ""));
             if (demo) {
                 Demo fleet = parts.register(new Demo(broker.kafka(), data, out::println, shutdown::fail));
                 roles.startHooks(fleet.scheduler());
