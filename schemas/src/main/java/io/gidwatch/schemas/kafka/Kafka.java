@@ -46,9 +46,14 @@ public record Kafka(String cluster, Map<String, String> settings) {
         return new ProducerRecord<>(name(topic), topic.key().apply(value), Codec.encode(value));
     }
 
+    /**
+     * A producer with one request under way at a time. A broker that is still taking on a new topic can refuse the
+     * first of several and accept the second, and then refuses the first for ever as out of order.
+     */
     public Producer<String, byte[]> producer(Map<String, ?> required) {
-        Map<String, Object> defaults = Map.of(ProducerConfig.LINGER_MS_CONFIG, 0);
-        return new KafkaProducer<>(merge(defaults, required), new StringSerializer(), new ByteArraySerializer());
+        Map<String, Object> all = merge(Map.of(ProducerConfig.LINGER_MS_CONFIG, 0), required);
+        all.put(ProducerConfig.MAX_IN_FLIGHT_REQUESTS_PER_CONNECTION, 1);
+        return new KafkaProducer<>(all, new StringSerializer(), new ByteArraySerializer());
     }
 
     /** A consumer that sees only committed records, commits no offsets and creates no topics. */
