@@ -27,6 +27,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class WatchIT {
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final List<String> STORIES = List.of("hole", "swap", "lost", "calm");
+    private static final Nic PODS = new Nic("pods", "10.8.0.1");
 
     /** Whether a device's {@code gids} and {@code gid_attrs} folders can be seen. They are hidden before the start. */
     enum Sysfs {
@@ -69,14 +70,20 @@ class WatchIT {
                     "for folder in /sys/class/infiniband/%s/ports/1/gid{s,_attrs}; do mount -t tmpfs none $folder; done"
                             .formatted(Nic.of(story, Sysfs.HIDDEN).name()));
         }
-        watcher = guest.start("exec '%s/gidwatch' watch --print".formatted(Guest.ROOT))
-                .awaitOutput("\"SNAPSHOT\"");
+        guest.addDevice(PODS.name(), PODS.name(), PODS.address() + "/32");
+        // As in a container, whose cgroup namespace makes every other process's path begin with "/..".
+        watcher = guest.start("""
+                        container=/sys/fs/cgroup/kubepods/burstable/pod%s/watcher
+                        mkdir -p $container
+                        echo $$ >$container/cgroup.procs
+                        exec unshare --cgroup '%s/gidwatch' watch --print
+                        """.formatted(uid(0), Guest.ROOT)).awaitOutput("\"SNAPSHOT\"");
 
         JsonNode snapshot = awaitPart("snapshot", any -> true);
         assertThat(snapshot.get("blindSpots")).isEmpty();
         assertThat(snapshot.get("faults")).isEmpty();
         assertThat(snapshot.get("ports").findValuesAsText("baselineIndex"))
-                .hasSize(2 * STORIES.size())
+                .hasSize(2 * STORIES.size() + 1)
                 .containsOnly("1");
     }
 
@@ -170,6 +177,92 @@ class WatchIT {
         awaitFault(nic, "DEVICE_LOST");
         assertThat(parts("deviceChange").stream().map(change -> fields(change, "kind", "device")))
                 .containsSubsequence("APPEARED late", "VANISHED late");
+    }
+
+    @Test
+    void aPodsGidIsAttributedToItAloneAndAPodThatEndsConcernsNobody() {
+        try (Guest.Command host = startJob(PODS, "1");
+                Guest.Command victim = startPod(2);
+                Guest.Command neighbour = startPod(3)) {
+            JsonNode table = awaitTableWith(PODS, "10.8.0.3");
+            assertThat(table.findValuesAsText("ifindex"))
+                    .hasSize(4)
+                    .containsOnly(table.at("/0/ifindex").asText());
+            assertThat(table.findValuesAsText("netdev")).containsExactly("pods", "pods", "null", "null");
+
+            // The address must be seen in its namespace before it goes. A port that goes down forces such a look.
+            guest.run("ip link set pods down");
+            assertThat(awaitPodsExposure("PORT_DOWN null null")
+                            .get("holders")
+                            .valueStream()
+                            .map(holder -> holder.get("pid") + " " + holder.get("podSlots")))
+                    .containsExactlyInAnyOrder(host.pid() + " []", victim.pid() + " [2]", neighbour.pid() + " [3]");
+
+            guest.run("ip link set pods up; ip -n pod2 address flush dev net1");
+            awaitPodsExposure("GID_LEFT 2 PENDING");
+            neighbour.stop();
+            guest.run("ip netns delete pod3");
+            awaitPart(
+                    "gidChange",
+                    change -> isAbout(PODS, change)
+                            && slots(change.get("before")).contains("3 10.8.0.3")
+                            && !slots(change.get("after")).contains("3 10.8.0.3"));
+
+            JsonNode holders = awaitPodsExposure("GID_LEFT 2 STAYED_AWAY").get("holders");
+            assertThat(holders).hasSize(1);
+            assertThat(fields(holders.get(0), "pid", "queuePairs", "state")).isEqualTo(victim.pid() + " 1 HOLDING");
+            assertThat(fields(holders.at("/0/attempt"), "kind", "id")).isEqualTo("POD " + uid(2));
+            assertThat(holders.at("/0/podSlots")).hasToString("[2]");
+        }
+        guest.run("ip netns delete pod2");
+        assertThat(parts("exposure"))
+                .noneMatch(exposure ->
+                        isAbout(PODS, exposure) && exposure.path("index").asInt() == 3);
+        assertThat(parts("fault")).noneMatch(fault -> isAbout(PODS, fault));
+    }
+
+    /** Soft-RoCE cannot move a device into a pod. The mode can be set only once every other namespace has gone. */
+    @Test
+    void exclusiveModeIsABlindSpot() {
+        guest.run("until rdma system set netns exclusive; do sleep 0.1; done");
+        ip(PODS.add("10.8.0.9"));
+        awaitPart("snapshot", snapshot -> snapshot.get("blindSpots").toString().contains("exclusive namespace mode"));
+        guest.run("rdma system set netns shared; ip address delete 10.8.0.9/32 dev pods; gid-table pods -10.8.0.9");
+    }
+
+    /**
+     * A process in a pod's cgroup and network namespace, which holds its macvlan's GID at this index. The macvlan has
+     * the port's own ifindex, which can be asked for only from inside the namespace, and so through another macvlan.
+     */
+    private static Guest.Command startPod(int index) {
+        return guest.start("""
+                        n=%d container=/sys/fs/cgroup/kubepods/burstable/pod%s/train
+                        ip netns add pod$n
+                        ip link add link pods name net0 netns pod$n index 9000 type macvlan
+                        ip -n pod$n -batch - <<END
+                        link add link net0 name net1 index $(</sys/class/net/pods/ifindex) type macvlan
+                        link delete net0
+                        link set net1 addrgenmode none
+                        link set net1 up
+                        link set lo up
+                        address add 10.8.0.$n/32 dev net1
+                        END
+                        gid-table pods +10.8.0.$n
+                        mkdir -p $container
+                        echo $$ >$container/cgroup.procs
+                        exec nsenter --net=/run/netns/pod$n hold-gid pods $n
+                        """.formatted(index, uid(index))).awaitOutput("holding");
+    }
+
+    private static String uid(int pod) {
+        return "0a1b2c3d-4e5f-6071-8293-a4b5c6d7e8f" + pod;
+    }
+
+    private static JsonNode awaitPodsExposure(String kindIndexAndFate) {
+        return awaitPart(
+                "exposure",
+                exposure -> isAbout(PODS, exposure)
+                        && fields(exposure, "kind", "index", "fate").equals(kindIndexAndFate));
     }
 
     private static Guest.Command startJob(Nic nic, String index) {

@@ -11,6 +11,7 @@ public enum Evidence {
     NO_USE_OF_PORT(NOT_HIT, "it was not using a port that failed"),
     ENDED_BEFORE(NOT_HIT, "it had ended by then"),
     STARTED_AFTER(NOT_HIT, "it opened the device afterwards and is not pinned to the missing index"),
+    OTHER_NAMESPACE(NOT_HIT, "its pod has an address of its own on the port"),
     OTHER_SLOT(NOT_HIT, "its settings select another index"),
     SLOT_REFILLED(NOT_HIT, "the slot was filled again while it held on, so it cannot have been using it"),
 
@@ -29,6 +30,7 @@ public enum Evidence {
     FAILED_ON_MISSING_INDEX(HIT, "it started pinned to the missing index, and failed"),
     DEVICE_GONE(HIT, "it had queue pairs on the device"),
     HELD_ONLY_ADDRESS(HIT, "it had queue pairs on the port, which had no other routable address"),
+    HELD_POD_ADDRESS(HIT, "it had queue pairs on the port, where that was its pod's only routable address"),
     HELD_THE_SLOT(HIT, "it had queue pairs on the port, and its settings select that index");
 
     private final Verdict verdict;

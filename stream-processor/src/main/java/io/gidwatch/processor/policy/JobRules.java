@@ -1,9 +1,6 @@
 package io.gidwatch.processor.policy;
 
 import io.gidwatch.roce.Choice;
-import io.gidwatch.roce.Gid;
-import io.gidwatch.roce.GidEntry;
-import io.gidwatch.roce.GidTable;
 import io.gidwatch.schemas.Exposure;
 import io.gidwatch.schemas.GidFate;
 import io.gidwatch.schemas.Holder;
@@ -82,7 +79,8 @@ public final class JobRules {
     private static Evidence byKind(Exposure exposure, Holder holder, Circumstances known) {
         PortName port = exposure.getPort();
         boolean connected = holder.getQueuePairs() > 0;
-        if (!connected && Choice.leavesOut(holder.getSettings(), port.getDevice(), port.getNumber())) {
+        String device = Objects.requireNonNullElse(holder.getVirtualFunction(), port.getDevice());
+        if (!connected && Choice.leavesOut(holder.getSettings(), device, port.getNumber())) {
             return Evidence.NO_USE_OF_PORT;
         }
         return switch (exposure.getKind()) {
@@ -103,6 +101,11 @@ public final class JobRules {
         if (!choices.isEmpty() && choices.stream().noneMatch(choice -> choice.index() == index)) {
             return Evidence.OTHER_SLOT;
         }
+        Reach reach = Reach.of(exposure, holder);
+        boolean foreign = reach.table().at(index).isEmpty();
+        if (choices.isEmpty() && foreign && reach.ofPod()) {
+            return Evidence.OTHER_NAMESPACE;
+        }
         GidFate fate = Objects.requireNonNullElse(exposure.getFate(), GidFate.PENDING);
         if (fate == GidFate.PENDING) {
             return Evidence.NOT_YET_KNOWN;
@@ -113,8 +116,12 @@ public final class JobRules {
         if (fate == GidFate.RETURNED) {
             return Evidence.BRIEF_LOSS;
         }
+        if (Reach.mayBeAnotherPods(exposure, holder, index)) {
+            return Evidence.SLOT_UNKNOWN;
+        }
         if (choices.isEmpty()) {
-            return table(exposure).holdsOnlyRoutableAddress(index) ? Evidence.HELD_ONLY_ADDRESS : Evidence.SLOT_UNKNOWN;
+            Evidence sole = reach.ofPod() ? Evidence.HELD_POD_ADDRESS : Evidence.HELD_ONLY_ADDRESS;
+            return reach.table().holdsOnlyRoutableAddress(index) ? sole : Evidence.SLOT_UNKNOWN;
         }
         // When two libraries are set to different slots, nothing says which of them the process runs.
         return choices.stream().allMatch(choice -> choice.index() == index)
@@ -133,17 +140,10 @@ public final class JobRules {
     /** The indexes that the holder's settings select. */
     public static List<Choice> choices(Exposure exposure, Holder holder) {
         PortName port = exposure.getPort();
-        return Choice.of(holder.getSettings(), port.getDevice(), port.getNumber(), table(exposure));
-    }
-
-    private static GidTable table(Exposure exposure) {
-        return new GidTable(exposure.getTable().stream()
-                .map(slot -> new GidEntry(
-                        slot.getIndex(),
-                        Gid.parse(slot.getAddress()),
-                        slot.getVersion(),
-                        slot.getNetdev(),
-                        slot.getIfindex()))
-                .toList());
+        return Choice.of(
+                holder.getSettings(),
+                port.getDevice(),
+                port.getNumber(),
+                Reach.of(exposure, holder).table());
     }
 }

@@ -2,6 +2,7 @@ package io.gidwatch.watcher.holders;
 
 import com.google.common.base.Suppliers;
 import com.google.common.collect.SetMultimap;
+import io.gidwatch.roce.Gid;
 import io.gidwatch.watcher.kernel.Census;
 import io.gidwatch.watcher.kernel.Census.Holding;
 import io.gidwatch.watcher.netlink.RdmaNetlink;
@@ -144,16 +145,23 @@ public final class Holders {
             held.keySet().removeIf(process -> process.pid() == self);
             held.forEach((process, pairs) -> {
                 Profiles.Profile profile = profiles.of(process);
-                device.portIds()
-                        .forEach((port, id) -> holdings.add(new Holding(
-                                id,
-                                process.pid(),
-                                process.startTicks(),
-                                process.command(),
-                                profile.attempt(),
-                                profile.settings(),
-                                numbers(pairs, port, false),
-                                numbers(pairs, port, true))));
+                Set<Gid> podAddresses = PodAddresses.of(proc, process.pid());
+                device.portIds().forEach((port, id) -> {
+                    Holding holding = new Holding(
+                            id,
+                            process.pid(),
+                            process.startTicks(),
+                            process.command(),
+                            profile.attempt(),
+                            profile.settings(),
+                            numbers(pairs, port, false),
+                            numbers(pairs, port, true),
+                            podAddresses,
+                            null);
+                    holdings.add(holding);
+                    device.physicalPortId(port)
+                            .ifPresent(physical -> holdings.add(holding.through(device.name(), physical)));
+                });
             });
             return holdings;
         }

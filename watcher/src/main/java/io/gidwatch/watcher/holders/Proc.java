@@ -120,7 +120,7 @@ record Proc(Path root) {
                 .orElseThrow(() -> new IOException("process " + process + " has no " + key));
     }
 
-    private String read(String file) throws IOException {
+    String read(String file) throws IOException {
         try (InputStream bytes = Files.newInputStream(root.resolve(file))) {
             byte[] content = bytes.readNBytes(LARGEST_BYTES + 1);
             if (content.length > LARGEST_BYTES) {

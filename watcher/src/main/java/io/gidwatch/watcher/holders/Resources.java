@@ -11,6 +11,12 @@ public interface Resources {
     /** The ids of its ports, by number. */
     Map<Integer, String> portIds();
 
+    /** Its name, such as mlx5_0. */
+    String name();
+
+    /** If it is a virtual function, the id of the physical port under this port of it. */
+    Optional<String> physicalPortId(int port);
+
     /** The name of its file in /dev/infiniband. */
     Optional<String> file();
 

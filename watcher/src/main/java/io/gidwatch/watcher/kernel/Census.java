@@ -1,5 +1,6 @@
 package io.gidwatch.watcher.kernel;
 
+import io.gidwatch.roce.Gid;
 import io.gidwatch.schemas.Attempt;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +20,10 @@ public record Census(List<Holding> holdings, boolean complete) {
      * @param settings the allow-listed GID and device settings that it runs with
      * @param sound the numbers of its queue pairs that have been given an address, and are not in error
      * @param failed the numbers of those in the error state, which still pin their slot
+     * @param podAddresses the addresses of its network namespace: none if that is the host's, and null if it cannot be
+     *     read, as when the process is ending
+     * @param virtualFunction the device through which it holds the port, if that is one of the port's virtual
+     *     functions. The same process is then also listed on that device's own port
      */
     public record Holding(
             String portId,
@@ -28,5 +33,18 @@ public record Census(List<Holding> holdings, boolean complete) {
             @Nullable Attempt attempt,
             Map<String, String> settings,
             Set<Integer> sound,
-            Set<Integer> failed) {}
+            Set<Integer> failed,
+            @Nullable Set<Gid> podAddresses,
+            @Nullable String virtualFunction) {
+        /** This holding of a virtual function, as one of the physical port under it. */
+        public Holding through(String device, String physicalPortId) {
+            return new Holding(
+                    physicalPortId, pid, startTicks, command, attempt, settings, sound, failed, podAddresses, device);
+        }
+
+        public Holding withPodAddresses(@Nullable Set<Gid> addresses) {
+            return new Holding(
+                    portId, pid, startTicks, command, attempt, settings, sound, failed, addresses, virtualFunction);
+        }
+    }
 }

@@ -16,6 +16,9 @@ public interface Kernel extends AutoCloseable {
     /** Every port that is there now. The listener has heard the causes of what this shows by the time it returns. */
     List<PortReading> ports();
 
+    /** Whether a pod has taken the port's own interface. In exclusive mode its device then leaves {@link #ports} too. */
+    boolean isInPod(String portId);
+
     /** Who holds the ports now. Dearer than {@link #ports}: a real NIC's firmware is asked about each queue pair. */
     Census holders();
 

@@ -9,15 +9,17 @@ import org.jspecify.annotations.Nullable;
  *
  * @param name its id survives a rename, a reboot and a new NIC in the same PCI slot
  * @param roce false for InfiniBand and iWARP ports
- * @param virtualFunction whether it belongs to an SR-IOV virtual function whose physical function is on this node
+ * @param physicalPortId for an SR-IOV virtual function whose physical function is on this node, the port under it
  * @param up whether it is ACTIVE
  * @param ifindex its own network interface in the watcher's network namespace; 0 for none
  * @param table null when it cannot be read just now, which is not the same as empty
+ * @param hidesPods whether the table leaves out the GIDs of other network namespaces
  */
 public record PortReading(
         PortName name,
         boolean roce,
-        boolean virtualFunction,
+        @Nullable String physicalPortId,
         boolean up,
         int ifindex,
-        @Nullable GidTable table) {}
+        @Nullable GidTable table,
+        boolean hidesPods) {}

@@ -33,7 +33,7 @@ final class Device implements Resources {
     private final String id;
     private final Sysfs sysfs;
     private final RouteMonitor route;
-    private final boolean virtualFunction;
+    private final Optional<String> physicalPlace;
     private final QuietScan quiet = new QuietScan(Libc.uptimeMillis());
 
     private String name;
@@ -53,7 +53,7 @@ final class Device implements Resources {
         this.id = id;
         this.sysfs = sysfs;
         this.route = route;
-        virtualFunction = sysfs.isVirtualFunction(name);
+        physicalPlace = sysfs.physicalPlace(name);
     }
 
     String id() {
@@ -61,7 +61,15 @@ final class Device implements Resources {
     }
 
     String portId(int number) {
-        return id + "/" + number;
+        return portId(id, number);
+    }
+
+    static String portId(String deviceId, int number) {
+        return deviceId + "/" + number;
+    }
+
+    static String idOf(String portId) {
+        return portId.substring(0, portId.lastIndexOf('/'));
     }
 
     void rename(String newName) {
@@ -131,11 +139,17 @@ final class Device implements Resources {
                                 .setNumber(port.number())
                                 .build(),
                         port.roce(),
-                        virtualFunction,
+                        physicalPortId(port.number()).orElse(null),
                         port.up(),
                         port.ifindex(),
-                        tables.get(port.number())))
+                        tables.get(port.number()),
+                        hidesPods()))
                 .toList();
+    }
+
+    /** The table query shows every namespace's GIDs under any driver stack. */
+    private boolean hidesPods() {
+        return !queriesTables && sysfs.hidesPodsGids();
     }
 
     private void readPorts() throws IOException {
@@ -204,6 +218,11 @@ final class Device implements Resources {
                                             ? "Use Linux 5.10 and rdma-core 32, or later."
                                             : "Install libibverbs and its providers, and give access to /dev/infiniband."));
         }
+        if (hidesPods()) {
+            spots.add(("%s: pods' GIDs cannot be seen, because MLNX_OFED and DOCA hide them in sysfs. "
+                            + "A pod that loses its GID goes unnoticed until the table query can be used.")
+                    .formatted(name));
+        }
         if (whyUnread != null) {
             spots.add("%s: its GID tables cannot be read (%s).".formatted(name, whyUnread));
         }
@@ -213,6 +232,16 @@ final class Device implements Resources {
     @Override
     public Map<Integer, String> portIds() {
         return ports.stream().collect(ImmutableMap.toImmutableMap(Port::number, port -> portId(port.number())));
+    }
+
+    @Override
+    public String name() {
+        return name;
+    }
+
+    @Override
+    public Optional<String> physicalPortId(int port) {
+        return physicalPlace.map(place -> portId(place, port));
     }
 
     @Override

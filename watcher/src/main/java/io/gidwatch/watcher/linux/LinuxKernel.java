@@ -2,6 +2,7 @@ package io.gidwatch.watcher.linux;
 
 import io.gidwatch.watcher.holders.Holders;
 import io.gidwatch.watcher.holders.JobVariables;
+import io.gidwatch.watcher.holders.Resources;
 import io.gidwatch.watcher.kernel.Census;
 import io.gidwatch.watcher.kernel.Kernel;
 import io.gidwatch.watcher.kernel.PortReading;
@@ -119,8 +120,17 @@ public final class LinuxKernel implements Kernel {
     }
 
     @Override
+    public boolean isInPod(String portId) {
+        return sysfs.isInPod(Device.idOf(portId));
+    }
+
+    @Override
     public Census holders() {
-        Census census = holders.census(devices.values());
+        List<Resources> all = new ArrayList<>(devices.values());
+        if (sysfs.isExclusive()) {
+            all.addAll(sysfs.hiddenFunctions());
+        }
+        Census census = holders.census(all);
         return whyUnlisted == null ? census : new Census(census.holdings(), false);
     }
 
@@ -136,6 +146,10 @@ public final class LinuxKernel implements Kernel {
             spots.add("RDMA devices cannot be listed (%s), so new ones go unseen.".formatted(whyUnlisted));
         } else if (devices.isEmpty()) {
             spots.add("There is no RDMA device. Any that appears will be watched.");
+        }
+        if (sysfs.isExclusive()) {
+            spots.add("RDMA is in exclusive namespace mode, so the GIDs and queue pairs of a device in a pod cannot be "
+                    + "seen. A pod on a virtual function is at most possibly hit, when its physical port fails.");
         }
         devices.values().forEach(device -> spots.addAll(device.blindSpots()));
         spots.addAll(listener.blindSpots());

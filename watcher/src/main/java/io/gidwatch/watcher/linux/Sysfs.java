@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** What /sys/class says of RDMA devices. */
+/** What /sys/class, and the folders beside it, say of RDMA devices. */
 record Sysfs(Path classes) {
     /** A filled slot. Its {@code netdev} is a name in the interface's own namespace, and empty on InfiniBand. */
     record Slot(int index, Gid gid, int version, String netdev) {}
@@ -30,10 +30,62 @@ record Sysfs(Path classes) {
         return (Files.exists(onBus) ? onBus : device).toRealPath().getFileName().toString();
     }
 
-    /** A software device may share the bus address of its interface, but is never a function of it. */
-    boolean isVirtualFunction(String name) {
-        return Files.exists(device(name).resolve("device/physfn"))
-                && !Files.exists(device(name).resolve("parent"));
+    /**
+     * The place of a virtual function's physical function. A software device may share the bus address of its
+     * interface, but is never a function of it.
+     */
+    Optional<String> physicalPlace(String name) {
+        return Files.exists(device(name).resolve("parent")) ? Optional.empty() : physicalPlace(device(name));
+    }
+
+    private static Optional<String> physicalPlace(Path folder) {
+        try {
+            return Optional.of(
+                    folder.resolve("device/physfn").toRealPath().getFileName().toString());
+        } catch (IOException none) {
+            return Optional.empty();
+        }
+    }
+
+    /** Whether each device belongs to one network namespace, and cannot be seen from any other. */
+    boolean isExclusive() {
+        try {
+            return read(classes.resolveSibling("module/ib_core/parameters/netns_mode"))
+                    .equals("N");
+        } catch (IOException noRdma) {
+            return false;
+        }
+    }
+
+    /** Whether NVIDIA's driver stack is loaded, under which other namespaces' slots read as empty. */
+    boolean hidesPodsGids() {
+        return Files.isDirectory(classes.resolveSibling("module/mlx_compat"));
+    }
+
+    /**
+     * Whether the interfaces of the PCI function at this place are all in other network namespaces. Its folder of
+     * interfaces then looks empty, whereas it goes with the last of them when the driver lets go.
+     */
+    boolean isInPod(String place) {
+        try {
+            return list(classes.resolveSibling("bus/pci/devices").resolve(place).resolve("net"))
+                    .isEmpty();
+        } catch (IOException none) {
+            return false;
+        }
+    }
+
+    /** The virtual functions that have left for pods in exclusive mode. Their device files are still listed. */
+    List<HiddenFunction> hiddenFunctions() {
+        List<HiddenFunction> hidden = new ArrayList<>();
+        for (Path entry : deviceFiles()) {
+            deviceOf(entry)
+                    .filter(name -> !Files.exists(device(name)))
+                    .ifPresent(name -> physicalPlace(entry)
+                            .ifPresent(physical -> hidden.add(
+                                    new HiddenFunction(name, entry.getFileName().toString(), physical))));
+        }
+        return hidden;
     }
 
     /** iWARP also runs on Ethernet, but its devices are of node type 4, RNIC. */
@@ -44,14 +96,24 @@ record Sysfs(Path classes) {
 
     /** The name of the device's file in /dev/infiniband. */
     Optional<String> file(String name) {
+        return deviceFiles().stream()
+                .filter(entry -> deviceOf(entry).filter(name::equals).isPresent())
+                .map(entry -> entry.getFileName().toString())
+                .findFirst();
+    }
+
+    private List<Path> deviceFiles() {
         try {
-            for (Path entry : list(classes.resolve("infiniband_verbs"))) {
-                if (Files.isDirectory(entry) && read(entry.resolve("ibdev")).equals(name)) {
-                    return Optional.of(entry.getFileName().toString());
-                }
-            }
-            return Optional.empty();
-        } catch (IOException gone) {
+            return list(classes.resolve("infiniband_verbs"));
+        } catch (IOException none) {
+            return List.of();
+        }
+    }
+
+    private static Optional<String> deviceOf(Path deviceFile) {
+        try {
+            return Optional.of(read(deviceFile.resolve("ibdev")));
+        } catch (IOException goneOrNoDevice) {
             return Optional.empty();
         }
     }

@@ -19,6 +19,7 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -28,11 +29,14 @@ import org.jspecify.annotations.Nullable;
  */
 final class Interfaces {
     private static final int DEPARTED_KEPT = 1024;
+    private static final long TABLE_LAG_MILLIS = 5_000;
+
+    private record Departed(Address address, String netdev, long at) {}
 
     private final Map<Integer, Link> links = new TreeMap<>();
     private final Set<Address> addresses = new LinkedHashSet<>();
-    /** A GID stays in its table for a moment after its address or MAC has gone. */
-    private final Queue<Address> departed = EvictingQueue.create(DEPARTED_KEPT);
+    /** A GID stays in its table for a moment after its address, MAC or interface has gone. Later it is a pod's. */
+    private final Queue<Departed> departed = EvictingQueue.create(DEPARTED_KEPT);
 
     List<LinkChange> apply(RouteMessage message, long now) {
         if (message instanceof LinkIs is) {
@@ -42,7 +46,8 @@ final class Interfaces {
         } else if (message instanceof AddressIs is && addresses.add(is.address())) {
             return change(is.address(), NetlinkKind.ADDRESS_ADDED, now);
         } else if (message instanceof AddressGone gone && addresses.remove(gone.address())) {
-            departed.add(gone.address());
+            Optional.ofNullable(links.get(gone.address().ifindex()))
+                    .ifPresent(link -> depart(gone.address(), link, now));
             return change(gone.address(), NetlinkKind.ADDRESS_REMOVED, now);
         }
         return List.of();
@@ -70,13 +75,25 @@ final class Interfaces {
      * The name of the interface that a GID comes from, if that is in this namespace. The index alone cannot tell,
      * since each namespace counts its own.
      */
-    Optional<String> owner(int ifindex, Gid gid) {
+    Optional<String> owner(int ifindex, Gid gid, long now) {
+        Predicate<Address> same =
+                address -> address.ifindex() == ifindex && address.gid().equals(gid);
         return Optional.ofNullable(links.get(ifindex))
-                .filter(link -> Stream.of(defaultGid(link).stream(), addresses.stream(), departed.stream())
-                        .flatMap(some -> some)
-                        .anyMatch(address ->
-                                address.ifindex() == ifindex && address.gid().equals(gid)))
-                .map(Link::name);
+                .filter(link -> gidsOf(link).anyMatch(same))
+                .map(Link::name)
+                .or(() -> departed.stream()
+                        .filter(gone -> same.test(gone.address()) && now - gone.at() <= TABLE_LAG_MILLIS)
+                        .map(Departed::netdev)
+                        .findFirst());
+    }
+
+    private Stream<Address> gidsOf(Link link) {
+        return Stream.concat(
+                defaultGid(link).stream(), addresses.stream().filter(address -> address.ifindex() == link.ifindex()));
+    }
+
+    private void depart(Address address, Link link, long now) {
+        departed.add(new Departed(address, link.name(), now));
     }
 
     /** 0 if there is no such interface. */
@@ -98,7 +115,7 @@ final class Interfaces {
             changes.add(change(link, NetlinkKind.RENAMED, old.name(), now));
         }
         if (!link.mac().equals(old.mac())) {
-            defaultGid(old).ifPresent(departed::add);
+            defaultGid(old).ifPresent(address -> depart(address, link, now));
             changes.add(change(link, NetlinkKind.MAC_CHANGED, link.mac(), now));
         }
         if (link.master() != old.master()) {
@@ -119,8 +136,11 @@ final class Interfaces {
     }
 
     private List<LinkChange> remove(int ifindex, long now) {
-        addresses.removeIf(address -> address.ifindex() == ifindex);
         Link link = links.remove(ifindex);
+        if (link != null) {
+            gidsOf(link).forEach(address -> depart(address, link, now));
+        }
+        addresses.removeIf(address -> address.ifindex() == ifindex);
         return link == null ? List.of() : List.of(change(link, NetlinkKind.LINK_REMOVED, null, now));
     }
 

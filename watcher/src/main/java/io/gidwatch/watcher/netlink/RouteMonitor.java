@@ -71,7 +71,7 @@ public final class RouteMonitor implements AutoCloseable {
 
     /** The name of the interface that a GID comes from; empty if that is in another namespace. */
     public synchronized Optional<String> owner(int ifindex, Gid gid) {
-        return interfaces.owner(ifindex, gid);
+        return interfaces.owner(ifindex, gid, Libc.uptimeMillis());
     }
 
     /** 0 if there is no such interface. */

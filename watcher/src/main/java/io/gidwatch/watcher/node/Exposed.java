@@ -8,6 +8,7 @@ import io.gidwatch.schemas.ExposureKind;
 import io.gidwatch.schemas.GidFate;
 import io.gidwatch.schemas.Holder;
 import io.gidwatch.schemas.HolderState;
+import io.gidwatch.schemas.Role;
 import io.gidwatch.schemas.watcher.FollowedExposure;
 import io.gidwatch.schemas.watcher.Grip;
 import io.gidwatch.watcher.kernel.Census.Holding;
@@ -21,6 +22,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Works out who was exposed to a loss, from the census taken just after it and the looks before. */
 final class Exposed {
@@ -31,6 +33,7 @@ final class Exposed {
     static FollowedExposure to(
             Loss loss,
             String id,
+            Role role,
             Map<HolderId, Holding> census,
             boolean complete,
             Holders earlier,
@@ -46,27 +49,31 @@ final class Exposed {
         if (loss.kind() != ExposureKind.OPENED_IN_FAULT) {
             exposed.addAll(earlier.justGone(port, census, now));
         }
+        // No census lists the holders of a device that has vanished, so there a living process counts as seen.
+        Predicate<Holding> seen = holding -> census.containsKey(HolderId.of(holding))
+                || (!port.condition().getPresent() && !loss.late() && kernel.stillRuns(holding));
+        exposed.removeIf(
+                holding -> !Pods.concerns(loss, holding, seen.test(holding), podSlots(holding, loss, earlier)));
         // Should there be too many, jobs with queue pairs matter most.
         exposed.sort(Comparator.comparing((Holding holding) -> holding.attempt() == null)
                 .thenComparing(holding -> queuePairs(holding).isEmpty()));
         List<Holding> listed = exposed.subList(0, Math.min(exposed.size(), MOST_HOLDERS));
 
-        // No census lists the holders of a device that has vanished, so there a living process counts as seen.
-        Predicate<Holding> seen = holding -> census.containsKey(HolderId.of(holding))
-                || (!port.condition().getPresent() && !loss.late() && kernel.stillRuns(holding));
+        // Who else may have been there is not worth an incident each time that a pod ends.
+        boolean known = Pods.isRoutine(loss) || (complete && !loss.late() && listed.size() == exposed.size());
 
         Exposure exposure = Exposure.newBuilder()
                 .setId(id)
                 .setKind(loss.kind())
                 .setPort(port.name())
-                .setRole(port.role())
+                .setRole(role)
                 .setUptimeMillis(now.millis())
                 .setTable(loss.table())
                 .setIndex(loss.index())
                 .setFate(loss.kind() == ExposureKind.GID_LEFT ? GidFate.PENDING : null)
-                .setHoldersKnown(complete && !loss.late() && listed.size() == exposed.size())
+                .setHoldersKnown(known)
                 .setHolders(listed.stream()
-                        .map(holding -> holder(holding, seen.test(holding)))
+                        .map(holding -> holder(holding, seen.test(holding), podSlots(holding, loss, earlier)))
                         .collect(Collectors.toCollection(ArrayList::new)))
                 .setCauses(port.causes().leadingTo(now.millis()))
                 .build();
@@ -90,13 +97,19 @@ final class Exposed {
                         .isPresent();
     }
 
-    private static Holder holder(Holding holding, boolean seen) {
+    private static @Nullable List<Integer> podSlots(Holding holding, Loss loss, Holders earlier) {
+        return Pods.slots(loss.table(), earlier.podAddresses(holding, gid -> true));
+    }
+
+    private static Holder holder(Holding holding, boolean seen, @Nullable List<Integer> podSlots) {
         return Holder.newBuilder()
                 .setPid(holding.pid())
                 .setCommand(holding.command())
                 .setAttempt(holding.attempt())
                 .setQueuePairs(queuePairs(holding).size())
                 .setSettings(ImmutableSortedMap.copyOf(holding.settings()))
+                .setPodSlots(podSlots)
+                .setVirtualFunction(holding.virtualFunction())
                 .setSeenAtExposure(seen)
                 .setState(seen ? HolderState.HOLDING : HolderState.UNKNOWN)
                 .build();

@@ -57,6 +57,9 @@ final class Exposures {
 
     /** The ports must have been read just before, so that the census is never older than the tables. */
     void review(Ports ports, List<Loss> losses, Moment now) {
+        if (ports.takePodNews()) {
+            holders.hurry();
+        }
         List<Followed> news = new ArrayList<>();
         for (Followed exposure : followed) {
             if (exposure.followGid(ports.find(exposure.portId()).orElse(null), lostAfter, now)) {
@@ -89,8 +92,10 @@ final class Exposures {
         Map<HolderId, Holding> holdings = new LinkedHashMap<>();
         for (Holding holding : census.holdings()) {
             holdings.put(HolderId.of(holding), holding);
-            if (holding.attempt() != null && !Exposed.queuePairs(holding).isEmpty()) {
-                ports.find(holding.portId()).ifPresent(port -> port.known().setCarriedJobs(true));
+            if (holding.attempt() != null && (!Exposed.queuePairs(holding).isEmpty() || isHidden(holding, ports))) {
+                ports.find(holding.portId())
+                        .filter(port -> !port.isInPod())
+                        .ifPresent(port -> port.known().setCarriedJobs(true));
             }
         }
         List<Loss> all = new ArrayList<>(losses);
@@ -99,8 +104,9 @@ final class Exposures {
             // That processes are hidden is no sign that one has opened the port.
             boolean complete = census.complete() || loss.kind() == ExposureKind.OPENED_IN_FAULT;
             String id = now.millis() + "-" + state.getExposureCount();
-            FollowedExposure exposure = Exposed.to(loss, id, holdings, complete, holders, kernel, now);
-            if (!isEmpty(exposure.getExposure())) {
+            Role role = ports.physicalRole(loss.port());
+            FollowedExposure exposure = Exposed.to(loss, id, role, holdings, complete, holders, kernel, now);
+            if (role != Role.UNUSED && !isEmpty(exposure.getExposure())) {
                 state.setExposureCount(state.getExposureCount() + 1);
                 Followed fresh = new Followed(exposure);
                 fresh.followGid(loss.port(), lostAfter, now);
@@ -122,6 +128,13 @@ final class Exposures {
                     && (exposure.anyHolderIs(HolderState.HOLDING) || exposure.anyHolderIs(HolderState.LET_GO));
         }
         holders.remember(census, ports, closely, now);
+    }
+
+    /** Whether it holds a virtual function that has left the host, whose queue pairs cannot be seen. */
+    private static boolean isHidden(Holding holding, Ports ports) {
+        return holding.virtualFunction() != null
+                && ports.all().stream()
+                        .noneMatch(port -> port.name().getDevice().equals(holding.virtualFunction()));
     }
 
     /** What a process lacks that has opened a port since the last look, while its job GID was astray. */

@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** One exposure, and what becomes of its GID and its holders. */
@@ -30,6 +31,9 @@ final class Followed {
     private final @Nullable GidEntry gid;
     private final int bytes;
 
+    /** Whether it is of a pod's GID whose fate has not yet been followed by a census. */
+    private boolean podMayBeEnding;
+
     Followed(FollowedExposure stored) {
         this.stored = stored;
         this.exposure = stored.getExposure();
@@ -38,6 +42,8 @@ final class Followed {
                 ? Slots.table(exposure.getTable()).at(index).orElseThrow()
                 : null;
         this.bytes = Codec.encode(exposure).length;
+        this.podMayBeEnding = exposure.getFate() == GidFate.PENDING
+                && Pods.lostTheirGid(exposure.getKind(), exposure.getTable(), index);
     }
 
     /**
@@ -93,13 +99,33 @@ final class Followed {
                 holder.setReconnected(true);
             }
         }
+        if (podMayBeEnding) {
+            dropEnding(census);
+            podMayBeEnding = exposure.getFate() == GidFate.PENDING;
+        }
+    }
+
+    /** A pod that is shut down loses its GID as it ends. An ending process gives up its namespace before its device. */
+    private void dropEnding(Map<HolderId, Holding> census) {
+        drop(i -> {
+            Holding holding = census.get(key(i));
+            return holding == null
+                    || holding.podAddresses() == null
+                    || holders().get(i).getState() != HolderState.HOLDING;
+        });
     }
 
     /** Drops those that opened the port during a fault but have connected now that it is over: it did not hurt them. */
     void dropConnected(Map<HolderId, Holding> census) {
-        for (int i = holders().size() - 1; i >= 0; i--) {
+        drop(i -> {
             Holding holding = census.get(key(i));
-            if (holding != null && !holding.sound().isEmpty()) {
+            return holding != null && !holding.sound().isEmpty();
+        });
+    }
+
+    private void drop(IntPredicate holder) {
+        for (int i = holders().size() - 1; i >= 0; i--) {
+            if (holder.test(i)) {
                 holders().remove(i);
                 stored.getGrips().remove(i);
             }
@@ -144,7 +170,8 @@ final class Followed {
         return new HolderId(
                 portId(),
                 holders().get(holder).getPid(),
-                stored.getGrips().get(holder).getStartTicks());
+                stored.getGrips().get(holder).getStartTicks(),
+                holders().get(holder).getVirtualFunction());
     }
 
     private List<Holder> holders() {

@@ -1,5 +1,7 @@
 package io.gidwatch.watcher.node;
 
+import io.gidwatch.roce.Gid;
+import io.gidwatch.roce.GidEntry;
 import io.gidwatch.watcher.kernel.Census;
 import io.gidwatch.watcher.kernel.Census.Holding;
 import java.time.Duration;
@@ -8,6 +10,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,9 +29,13 @@ final class Holders {
     private static final long MISSED_COUNTS_FOR_MILLIS = 1_000;
 
     /** One process on one port. */
-    record HolderId(String portId, int pid, long startTicks) {
+    record HolderId(
+            String portId,
+            int pid,
+            long startTicks,
+            @Nullable String virtualFunction) {
         static HolderId of(Holding holding) {
-            return new HolderId(holding.portId(), holding.pid(), holding.startTicks());
+            return new HolderId(holding.portId(), holding.pid(), holding.startTicks(), holding.virtualFunction());
         }
     }
 
@@ -60,6 +70,17 @@ final class Holders {
                 .map(Sighting::holding);
     }
 
+    /** Its pod's addresses, with those of the last look that are to be kept: an address goes before its GID does. */
+    @Nullable
+    Set<Gid> podAddresses(Holding holding, Predicate<Gid> kept) {
+        Set<Gid> present = holding.podAddresses();
+        Set<Gid> earlier = before(holding).map(Holding::podAddresses).orElse(null);
+        if (present == null || earlier == null) {
+            return present == null ? earlier : present;
+        }
+        return Stream.concat(present.stream(), earlier.stream().filter(kept)).collect(Collectors.toUnmodifiableSet());
+    }
+
     boolean haveLookedAt(WatchedPort port) {
         return byPort.containsKey(port.name().getId());
     }
@@ -81,18 +102,22 @@ final class Holders {
         byPort.keySet().removeIf(id -> ports.find(id).isEmpty());
         for (WatchedPort port : ports.all()) {
             // While its table is hidden, a port's new holders may have come after a change that is yet to be seen.
-            if (port.isWatched() && (port.isReadable() || !port.condition().getPresent())) {
-                remember(census, port.name().getId(), now);
+            if ((port.isWatched() || port.physicalPortId() != null)
+                    && (port.isReadable() || !port.condition().getPresent())) {
+                remember(census, port, now);
             }
         }
-        boolean idle = byPort.values().stream().allMatch(Map::isEmpty);
+        // A container has its own copy of the device file, and so opens it unheard.
+        boolean idle = byPort.values().stream().allMatch(Map::isEmpty) && !ports.mayServePods();
         long wait = interval < rescanMillis ? interval : idle ? IDLE_SLOWDOWN * rescanMillis : rescanMillis;
         lastLook = now.millis();
         nextLook = lastLook + (following ? Math.min(wait, WHILE_FOLLOWING_MILLIS) : wait);
         interval = Math.min(2 * interval, rescanMillis);
     }
 
-    private void remember(Census census, String portId, Moment now) {
+    private void remember(Census census, WatchedPort port, Moment now) {
+        String portId = port.name().getId();
+        Set<Gid> inTable = port.table().entries().stream().map(GidEntry::gid).collect(Collectors.toSet());
         Map<HolderId, Sighting> sightings = byPort.computeIfAbsent(portId, id -> new LinkedHashMap<>());
         sightings.values().removeIf(sighting -> !isRecent(sighting, now));
         sightings.replaceAll((key, sighting) -> sighting.missedAt() != null
@@ -100,7 +125,8 @@ final class Holders {
                 : new Sighting(sighting.holding(), sighting.seenAt(), now.millis()));
         for (Holding holding : census.holdings()) {
             if (holding.portId().equals(portId)) {
-                sightings.put(HolderId.of(holding), new Sighting(holding, now.millis(), null));
+                Holding remembered = holding.withPodAddresses(podAddresses(holding, inTable::contains));
+                sightings.put(HolderId.of(holding), new Sighting(remembered, now.millis(), null));
             }
         }
     }

@@ -17,4 +17,13 @@ record Loss(
         ExposureKind kind,
         List<Slot> table,
         @Nullable Integer index,
-        boolean late) {}
+        boolean late) {
+    /** Whether it is of the whole port, and so reaches the port's virtual functions too. */
+    boolean isOfThePort() {
+        return kind == ExposureKind.PORT_DOWN || kind == ExposureKind.DEVICE_GONE;
+    }
+
+    boolean isOfAPodsGid() {
+        return Pods.lostTheirGid(kind, table, index);
+    }
+}

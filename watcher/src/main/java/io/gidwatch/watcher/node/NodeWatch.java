@@ -197,7 +197,7 @@ public final class NodeWatch {
         Moment now = new Moment(kernel.uptimeMillis());
         List<PortReading> readings = kernel.ports();
         waitingCauses.get().forEach(this::onSignal);
-        List<Loss> losses = ports.read(readings, prompted, now);
+        List<Loss> losses = ports.read(readings, kernel::isInPod, prompted, now);
         exposures.review(ports, losses, now);
         faults.judge(ports, now);
         now.reviewAgainIn(settings.rescanPeriod);
@@ -237,6 +237,10 @@ public final class NodeWatch {
         for (WatchedPort port : ports.all()) {
             if (port.isWatched() && port.condition().getPresent() && !port.isReadable()) {
                 spots.add("The GID table of " + port.label() + " cannot be read.");
+            }
+            if (port.isInPod()) {
+                spots.add("A pod has taken the interface of " + port.label()
+                        + ", which is not watched until it is back.");
             }
         }
         for (String pattern : settings.ports.keySet()) {

@@ -1,5 +1,6 @@
 package io.gidwatch.watcher.node;
 
+import io.gidwatch.roce.GidTable;
 import io.gidwatch.schemas.DeviceChange;
 import io.gidwatch.schemas.DeviceChangeKind;
 import io.gidwatch.schemas.PortName;
@@ -16,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The node's ports: those that are there, and those in use that have gone. */
@@ -30,6 +32,9 @@ final class Ports {
     /** False until the first reading of the boot, when no device has appeared: they were all there already. */
     private boolean acquainted;
 
+    private boolean podNews;
+    private boolean functionHasLeft;
+
     Ports(List<KnownPort> known, WatcherSettings settings, Events events) {
         this.known = known;
         this.settings = settings;
@@ -39,7 +44,7 @@ final class Ports {
     }
 
     /** Takes in a reading, and returns what has been lost since the last. */
-    List<Loss> read(List<PortReading> readings, boolean prompted, Moment now) {
+    List<Loss> read(List<PortReading> readings, Predicate<String> isInPod, boolean prompted, Moment now) {
         Set<String> there = new HashSet<>();
         for (PortReading reading : readings) {
             PortName name = reading.name();
@@ -50,12 +55,20 @@ final class Ports {
             } else if (port.condition().getPresent() && !port.name().getDevice().equals(name.getDevice())) {
                 note(DeviceChangeKind.RENAMED, name, port.name().getDevice());
             }
+            GidTable before = port.table();
             port.read(reading, prompted, now);
+            podNews |= port.hasPodsGids() && !port.table().equals(before);
         }
         for (WatchedPort port : List.copyOf(all())) {
+            port.setInPod(
+                    port.physicalPortId() == null && isInPod.test(port.name().getId()));
             if (!there.contains(port.name().getId())) {
                 if (port.condition().getPresent()) {
                     note(DeviceChangeKind.VANISHED, port.name(), null);
+                }
+                if (port.physicalPortId() != null) {
+                    functionHasLeft = true;
+                    podNews = true;
                 }
                 port.miss(prompted, now);
                 if (port.role() == Role.UNUSED) {
@@ -70,6 +83,26 @@ final class Ports {
         List<Loss> lost = List.copyOf(losses);
         losses.clear();
         return lost;
+    }
+
+    /** Whether pods' GIDs have changed or a virtual function has left since this was last asked. */
+    boolean takePodNews() {
+        boolean news = podNews;
+        podNews = false;
+        return news;
+    }
+
+    /** A virtual function that has left the host may be in a pod, where its GIDs cannot be seen. */
+    boolean mayServePods() {
+        return functionHasLeft || all().stream().anyMatch(WatchedPort::hasPodsGids);
+    }
+
+    /** The port's role or, since a virtual function has none, that of the physical port under it. */
+    Role physicalRole(WatchedPort port) {
+        String physical = port.physicalPortId();
+        return physical == null
+                ? port.role()
+                : find(physical).map(WatchedPort::role).orElse(Role.UNUSED);
     }
 
     void signalFatal(String portId) {

@@ -40,6 +40,9 @@ final class WatchedPort {
     private @Nullable GidEntry jobGid;
     private @Nullable Long unreadableSince;
     private @Nullable Long unsignalledDownAt;
+    private @Nullable String physicalPortId;
+    private boolean hidesPods;
+    private boolean inPod;
 
     WatchedPort(KnownPort known, WatcherSettings settings, Events events, Consumer<Loss> losses) {
         this.known = known;
@@ -64,7 +67,9 @@ final class WatchedPort {
             configured = settings.forPort(reading.name());
             JobGid.configure(known, configured);
         }
-        known.setEligible(reading.roce() && !reading.virtualFunction());
+        physicalPortId = reading.physicalPortId();
+        hidesPods = reading.hidesPods();
+        known.setEligible(reading.roce() && physicalPortId == null);
         if (!condition.getPresent() || (reading.ifindex() != 0 && reading.ifindex() != condition.getIfindex())) {
             condition.setFatal(false);
         }
@@ -86,6 +91,21 @@ final class WatchedPort {
             if (now.millis() - unreadableSince < RETRY_FOR_MILLIS) {
                 now.reviewAgainIn(RETRY_EVERY);
             }
+        }
+    }
+
+    /** A port that a pod has taken is not the host's to judge. It comes back without addresses, and is learned anew. */
+    void setInPod(boolean taken) {
+        inPod = taken;
+        if (taken) {
+            known.setEligible(false);
+            known.setBaseline(null);
+            known.setCarriedJobs(false);
+            condition.setFatal(false);
+            condition.setDowns(List.of());
+            condition.setAstraySince(null);
+            condition.setMissingSince(null);
+            jobGid = null;
         }
     }
 
@@ -194,7 +214,7 @@ final class WatchedPort {
     }
 
     private void lose(ExposureKind kind, @Nullable Integer index, boolean late) {
-        if (role() != Role.UNUSED) {
+        if (role() != Role.UNUSED || (physicalPortId != null && kind != ExposureKind.PORT_DOWN)) {
             losses.accept(new Loss(this, kind, slots(), index, late));
         }
     }
@@ -225,6 +245,27 @@ final class WatchedPort {
 
     boolean isWatched() {
         return known.getEligible() && configured.role != Role.UNUSED;
+    }
+
+    boolean isInPod() {
+        return inPod;
+    }
+
+    boolean hidesPods() {
+        return hidesPods;
+    }
+
+    boolean hasPodsGids() {
+        return table.entries().stream()
+                .anyMatch(entry -> entry.netdev() == null
+                        && entry.version() != 0
+                        && entry.gid().isRoutable());
+    }
+
+    /** Null unless it is a virtual function's. */
+    @Nullable
+    String physicalPortId() {
+        return physicalPortId;
     }
 
     /** Whether {@link #table} is how the port is now. */

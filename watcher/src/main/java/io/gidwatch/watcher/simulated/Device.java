@@ -1,6 +1,7 @@
 package io.gidwatch.watcher.simulated;
 
 import io.gidwatch.roce.Gid;
+import io.gidwatch.roce.GidTable;
 import io.gidwatch.schemas.PortName;
 import io.gidwatch.watcher.kernel.PortReading;
 import java.util.LinkedHashMap;
@@ -25,6 +26,7 @@ final class Device {
 
     final String id;
     final Nic nic;
+    final @Nullable Device physical;
     final Netdev own;
     final Map<String, Netdev> children = new LinkedHashMap<>();
     final SlotTable slots;
@@ -33,11 +35,16 @@ final class Device {
     boolean up = true;
     boolean readable = true;
     boolean broken;
+    boolean hidesPods;
 
-    Device(String name, Nic nic, int ifindex) {
+    /** Whether a pod has taken its interface. */
+    boolean inPod;
+
+    Device(String name, Nic nic, int ifindex, @Nullable Device physical) {
         this.id = "simulated/" + name + "/1";
         this.name = name;
         this.nic = nic;
+        this.physical = physical;
         this.own = new Netdev("eth" + ifindex, ifindex, false);
         this.slots = new SlotTable(nic);
         this.mac = ifindex;
@@ -46,18 +53,28 @@ final class Device {
 
     /** Deletes the own interface's GIDs and adds them again, as a change of MAC does. */
     void refill() {
-        slots.removeAll(own.ifindex());
+        clear(own);
         slots.addDefault(new Gid(0xfe80L << 48, 0xfffe000000L + mac), own.name(), own.ifindex());
         own.addresses().forEach(address -> slots.add(address, own.name(), own.ifindex()));
     }
 
+    /** Deletes an interface's GIDs, but not those of another namespace's interface with the same index. */
+    void clear(Netdev netdev) {
+        slots.removeIf(entry -> entry.ifindex() == netdev.ifindex()
+                && (netdev.inPod() ? netdev.addresses().contains(entry.gid()) : entry.netdev() != null));
+    }
+
     PortReading read() {
+        GidTable shown = new GidTable(slots.table().entries().stream()
+                .filter(entry -> !hidesPods || entry.netdev() != null)
+                .toList());
         return new PortReading(
                 PortName.newBuilder().setId(id).setDevice(name).setNumber(1).build(),
                 nic != Nic.INFINIBAND,
-                nic == Nic.VIRTUAL_FUNCTION,
+                physical == null ? null : physical.id,
                 up,
-                own.ifindex(),
-                readable ? slots.table() : null);
+                inPod ? 0 : own.ifindex(),
+                readable ? shown : null,
+                hidesPods);
     }
 }

@@ -8,13 +8,11 @@ public enum Nic {
     CONNECTX,
     /** RoCE v2 only: index 1. */
     SOFT_ROCE,
-    /** A ConnectX's SR-IOV virtual function. */
-    VIRTUAL_FUNCTION,
     INFINIBAND;
 
     List<Integer> versions() {
         return switch (this) {
-            case CONNECTX, VIRTUAL_FUNCTION -> List.of(1, 2);
+            case CONNECTX -> List.of(1, 2);
             case SOFT_ROCE -> List.of(2);
             case INFINIBAND -> List.of(0);
         };

@@ -38,6 +38,7 @@ public final class SimulatedKernel implements Kernel {
     private int lastPid = 1000;
     private int censuses;
     private boolean processesHidden;
+    private boolean exclusive;
 
     /**
      * A node with no devices.
@@ -52,7 +53,16 @@ public final class SimulatedKernel implements Kernel {
 
     /** Adds a device that is up and has no address. One with the name that another was added under takes its place. */
     public synchronized void addDevice(String name, Nic nic) {
-        Device device = new Device(name, nic, ++lastIfindex);
+        add(new Device(name, nic, ++lastIfindex, null));
+    }
+
+    /** Adds an SR-IOV virtual function of a device. */
+    public synchronized void addVirtualFunction(String name, String physical) {
+        add(new Device(name, device(physical).nic, ++lastIfindex, device(physical)));
+    }
+
+    private void add(Device device) {
+        String name = device.name;
         checkArgument(
                 devices.stream().noneMatch(other -> other.name.equals(name) || other.id.equals(device.id)),
                 "%s is there already",
@@ -136,14 +146,38 @@ public final class SimulatedKernel implements Kernel {
         Netdev netdev = child(name, child);
         netlink(device, netdev, NetlinkKind.LINK_REMOVED, null);
         device.children.remove(child);
-        device.slots.removeAll(netdev.ifindex());
+        device.clear(netdev);
         signal(new Signal.PortsChanged());
     }
 
     /** Starts a process, which holds nothing yet. */
     public synchronized SimulatedProcess start(
             String command, @Nullable Attempt attempt, Map<String, String> settings) {
-        SimulatedProcess process = new SimulatedProcess(this, ++lastPid, command, attempt, settings);
+        return start(command, attempt, settings, null);
+    }
+
+    /** Starts a pod, which has no interface and no process yet. */
+    public SimulatedPod startPod(String uid) {
+        return new SimulatedPod(this, uid);
+    }
+
+    /** In exclusive namespace mode, a device whose interface a pod takes leaves the host with it. */
+    public synchronized void setExclusive(boolean exclusive) {
+        this.exclusive = exclusive;
+    }
+
+    /** Leaves pods' GIDs out of the device's table, as NVIDIA's driver stack does in sysfs. */
+    public synchronized void hidePods(String name) {
+        device(name).hidesPods = true;
+    }
+
+    boolean hasLeft(Device device) {
+        return exclusive && device.inPod;
+    }
+
+    SimulatedProcess start(
+            String command, @Nullable Attempt attempt, Map<String, String> settings, @Nullable SimulatedPod pod) {
+        SimulatedProcess process = new SimulatedProcess(this, ++lastPid, command, attempt, settings, pod);
         processes.add(process);
         return process;
     }
@@ -165,9 +199,10 @@ public final class SimulatedKernel implements Kernel {
         close();
         List.copyOf(processes).forEach(SimulatedProcess::end);
         for (Device device : devices) {
-            device.children.values().forEach(child -> device.slots.removeAll(child.ifindex()));
+            device.children.values().forEach(device::clear);
             device.children.clear();
             device.broken = false;
+            device.inPod = false;
             device.refill();
         }
         reboots++;
@@ -202,7 +237,15 @@ public final class SimulatedKernel implements Kernel {
 
     @Override
     public synchronized List<PortReading> ports() {
-        return devices.stream().map(Device::read).toList();
+        return devices.stream()
+                .filter(device -> !hasLeft(device))
+                .map(Device::read)
+                .toList();
+    }
+
+    @Override
+    public synchronized boolean isInPod(String portId) {
+        return devices.stream().anyMatch(device -> device.id.equals(portId) && device.inPod);
     }
 
     @Override

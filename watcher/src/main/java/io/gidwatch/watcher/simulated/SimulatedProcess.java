@@ -3,6 +3,7 @@ package io.gidwatch.watcher.simulated;
 import static com.google.common.base.Preconditions.checkState;
 import static com.google.common.collect.ImmutableSet.toImmutableSet;
 
+import com.google.common.collect.Sets;
 import io.gidwatch.schemas.Attempt;
 import io.gidwatch.watcher.kernel.Census.Holding;
 import io.gidwatch.watcher.kernel.Signal;
@@ -29,6 +30,7 @@ public final class SimulatedProcess {
     private final String command;
     private final @Nullable Attempt attempt;
     private final Map<String, String> settings;
+    private final @Nullable SimulatedPod pod;
     private final Set<Device> opened = new LinkedHashSet<>();
     private final List<QueuePair> queuePairs = new ArrayList<>();
     private final Set<QueuePair> failed = new HashSet<>();
@@ -37,13 +39,19 @@ public final class SimulatedProcess {
     private boolean ended;
 
     SimulatedProcess(
-            SimulatedKernel kernel, int pid, String command, @Nullable Attempt attempt, Map<String, String> settings) {
+            SimulatedKernel kernel,
+            int pid,
+            String command,
+            @Nullable Attempt attempt,
+            Map<String, String> settings,
+            @Nullable SimulatedPod pod) {
         this.kernel = kernel;
         this.pid = pid;
         this.startTicks = kernel.uptimeMillis() / 10;
         this.command = command;
         this.attempt = attempt;
         this.settings = Map.copyOf(settings);
+        this.pod = pod;
     }
 
     public int pid() {
@@ -53,7 +61,8 @@ public final class SimulatedProcess {
     public void open(String device) {
         synchronized (kernel) {
             checkState(!ended, "process %s has ended", pid);
-            if (opened.add(kernel.device(device))) {
+            // A container opens its own copy of the device file, which the watcher does not hear.
+            if (opened.add(kernel.device(device)) && pod == null) {
                 kernel.signal(new Signal.DeviceOpened());
             }
         }
@@ -112,22 +121,30 @@ public final class SimulatedProcess {
     }
 
     List<Holding> holdings(Set<Device> present) {
-        return opened.stream()
-                .filter(present::contains)
-                .map(device -> new Holding(
-                        device.id,
-                        pid,
-                        startTicks,
-                        command,
-                        attempt,
-                        settings,
-                        numbers(device, false),
-                        numbers(device, true)))
-                .toList();
+        List<Holding> holdings = new ArrayList<>();
+        for (Device device : Sets.intersection(opened, present)) {
+            Holding holding = new Holding(
+                    device.id,
+                    pid,
+                    startTicks,
+                    command,
+                    attempt,
+                    settings,
+                    numbers(device, false),
+                    numbers(device, true),
+                    pod == null ? Set.of() : pod.addresses(),
+                    null);
+            holdings.add(holding);
+            if (device.physical != null) {
+                holdings.add(holding.through(device.name, device.physical.id));
+            }
+        }
+        return holdings;
     }
 
     private Set<Integer> numbers(Device device, boolean inError) {
         return queuePairs.stream()
+                .filter(pair -> !kernel.hasLeft(device))
                 .filter(pair -> pair.device().equals(device) && failed.contains(pair) == inError)
                 .map(QueuePair::number)
                 .collect(toImmutableSet());

@@ -79,7 +79,7 @@ public final class SlotTable {
         return !filled.containsKey(index) && !pins.contains(index);
     }
 
-    private void removeIf(Predicate<GidEntry> doomed) {
+    void removeIf(Predicate<GidEntry> doomed) {
         filled.values().removeIf(doomed);
     }
 }

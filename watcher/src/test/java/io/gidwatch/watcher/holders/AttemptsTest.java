@@ -20,6 +20,8 @@ class AttemptsTest {
         "0::/../../job_4711/step_extern/user/task_special, SLURM_JOB 4711",
         "0::/system.slice/slurmstepd.scope/sEKNKTV3WPV500/step_0/user/task_0, SLURM_SLUID sEKNKTV3WPV500",
         "0::/kubepods/pod" + UID + "/abc/slurmstepd.scope/job_12/step_0, SLURM_JOB 12",
+        "0::/../../pod" + UID + "/abc, POD " + UID,
+        "0::/../../kubepods-burstable-pod" + ESCAPED + ".slice/crio-abc.scope/container, POD " + UID,
         "4:memory:/kubepods/burstable/pod" + UID + "/abc, POD " + UID,
         "0::/kubepods.slice/kubepods-pod" + ESCAPED + ".slice/cri-containerd-abc.scope, POD " + UID,
         "0::/system.slice/kubepods-besteffort-pod" + ESCAPED + ".slice:cri-containerd:abc, POD " + UID

@@ -3,6 +3,7 @@ package io.gidwatch.watcher.holders;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import io.gidwatch.roce.Gid;
 import io.gidwatch.schemas.Attempt;
 import io.gidwatch.schemas.AttemptKind;
 import io.gidwatch.watcher.kernel.Census;
@@ -32,8 +33,18 @@ class HoldersTest {
     private static final String JOB = "0::/system.slice/slurmstepd.scope/job_4711/step_0/user/task_0\n";
     private static final List<Context> OPENED_BY_100 = List.of(new Context(1, WATCHER), new Context(2, 100));
 
-    private record Device(List<Context> contexts, List<Domain> domains, List<QueuePair> queuePairs)
+    private record Device(List<Context> contexts, List<Domain> domains, List<QueuePair> queuePairs, boolean virtual)
             implements Resources {
+        @Override
+        public String name() {
+            return "mlx5_4";
+        }
+
+        @Override
+        public Optional<String> physicalPortId(int port) {
+            return virtual ? Optional.of("physical" + port) : Optional.empty();
+        }
+
         @Override
         public Map<Integer, String> portIds() {
             return Map.of(1, "p1", 2, "p2");
@@ -91,8 +102,8 @@ class HoldersTest {
         assertThat(census.complete()).isTrue();
         assertThat(census.holdings())
                 .containsExactlyInAnyOrder(
-                        new Holding("p1", 100, 777, "a) b (c", job(2), settings, Set.of(17), Set.of(18)),
-                        new Holding("p2", 100, 777, "a) b (c", job(2), settings, Set.of(), Set.of()));
+                        new Holding("p1", 100, 777, "a) b (c", job(2), settings, Set.of(17), Set.of(18), null, null),
+                        new Holding("p2", 100, 777, "a) b (c", job(2), settings, Set.of(), Set.of(), null, null));
     }
 
     @Test
@@ -188,8 +199,47 @@ class HoldersTest {
                 .containsOnly(tuple(job(null), Map.of()));
     }
 
+    @Test
+    void theHolderOfAVirtualFunctionAlsoHoldsThePhysicalPort() throws IOException {
+        process(100, 1, JOB);
+        Device function = new Device(OPENED_BY_100, List.of(), List.of(new QueuePair(17, 1, false, 100, 0)), true);
+
+        assertThat(holders.census(List.of(function)).holdings())
+                .filteredOn(holding -> !holding.sound().isEmpty())
+                .extracting(Holding::portId, Holding::virtualFunction)
+                .containsExactlyInAnyOrder(tuple("p1", null), tuple("physical1", "mlx5_4"));
+    }
+
+    @Test
+    void aPodsAddressesAreItsLocalRoutesAndItsIpv6Addresses() throws IOException {
+        process(100, 1, JOB);
+        write("self/net/dev", "");
+        write("100/net/dev", "");
+        write("100/net/if_inet6", "20010db8000000000000000000000007 03 40 00 80     net1\n");
+        write("100/net/fib_trie", """
+                Local:
+                  +-- 10.9.0.0/24 2 0 2
+                     |-- 10.9.0.0
+                        /24 link UNICAST
+                     |-- 10.9.0.7
+                        /32 link UNICAST
+                        /32 host LOCAL
+                     |-- 10.9.0.255
+                        /32 link BROADCAST
+                """);
+
+        assertThat(census(OPENED_BY_100).holdings())
+                .extracting(Holding::podAddresses)
+                .containsOnly(Set.of(Gid.parse("10.9.0.7"), Gid.parse("2001:db8::7")));
+
+        link("100/net/dev", proc.resolve("self/net/dev").toString());
+        assertThat(census(OPENED_BY_100).holdings())
+                .extracting(Holding::podAddresses)
+                .containsOnly(Set.of());
+    }
+
     private Census census(List<Context> contexts, QueuePair... pairs) {
-        return holders.census(List.of(new Device(contexts, List.of(new Domain(9, 2)), List.of(pairs))));
+        return holders.census(List.of(new Device(contexts, List.of(new Domain(9, 2)), List.of(pairs), false)));
     }
 
     private static Attempt job(Integer restarts) {

@@ -3,10 +3,13 @@ package io.gidwatch.watcher.linux;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
 import io.gidwatch.roce.Gid;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -16,15 +19,18 @@ class SysfsTest {
     private static final String PORT = "infiniband/mlx5_0/ports/1/";
 
     @TempDir
-    Path classes;
+    Path root;
+
+    private Path classes;
 
     private Sysfs sysfs;
 
     @BeforeEach
     void thereIsAPciDevice() throws IOException {
+        classes = Files.createDirectory(root.resolve("class"));
         write("infiniband/mlx5_0/node_type", "1: CA");
         write(PORT + "link_layer", "Ethernet");
-        Path function = Files.createDirectories(classes.resolve("pci/0000:3b:00.0"));
+        Path function = Files.createDirectories(root.resolve("bus/pci/devices/0000:3b:00.0"));
         Files.createSymbolicLink(classes.resolve("infiniband/mlx5_0/device"), function);
         sysfs = new Sysfs(classes);
     }
@@ -36,9 +42,41 @@ class SysfsTest {
 
     @Test
     void aVirtualFunctionIsKnownByItsPhysicalFunction() throws IOException {
-        assertThat(sysfs.isVirtualFunction("mlx5_0")).isFalse();
-        write("pci/0000:3b:00.0/physfn", "");
-        assertThat(sysfs.isVirtualFunction("mlx5_0")).isTrue();
+        addVirtualFunction();
+
+        assertThat(sysfs.physicalPlace("mlx5_0")).isEmpty();
+        assertThat(sysfs.physicalPlace("mlx5_4")).contains("0000:3b:00.0");
+    }
+
+    @Test
+    void aVirtualFunctionThatHasLeftForAPodIsFoundByItsDeviceFile() throws IOException {
+        addVirtualFunction();
+        assertThat(sysfs.hiddenFunctions()).isEmpty();
+
+        MoreFiles.deleteRecursively(classes.resolve("infiniband/mlx5_4"), RecursiveDeleteOption.ALLOW_INSECURE);
+        assertThat(sysfs.hiddenFunctions()).singleElement().satisfies(hidden -> {
+            assertThat(hidden.file()).contains("uverbs4");
+            assertThat(hidden.physicalPortId(1)).contains(Device.portId(sysfs.place("mlx5_0"), 1));
+        });
+    }
+
+    @Test
+    void anInterfaceIsInAPodWhileItsFolderIsThereButEmpty() throws IOException {
+        Path netdev = Files.createDirectories(root.resolve("bus/pci/devices/0000:3b:00.0/net/gpu0"));
+        assertThat(sysfs.isInPod("0000:3b:00.0")).isFalse();
+        Files.delete(netdev);
+        assertThat(sysfs.isInPod("0000:3b:00.0")).isTrue();
+        Files.delete(netdev.getParent());
+        assertThat(sysfs.isInPod("0000:3b:00.0")).isFalse();
+    }
+
+    @Test
+    void theLoadedModulesTellWhatHidesPods() throws IOException {
+        write("../module/ib_core/parameters/netns_mode", "Y");
+        assertThat(List.of(sysfs.isExclusive(), sysfs.hidesPodsGids())).containsOnly(false);
+        write("../module/ib_core/parameters/netns_mode", "N");
+        write("../module/mlx_compat/version", "24.10");
+        assertThat(List.of(sysfs.isExclusive(), sysfs.hidesPodsGids())).containsOnly(true);
     }
 
     @Test
@@ -65,6 +103,16 @@ class SysfsTest {
         Files.createDirectories(classes.resolve(PORT + "gids"));
 
         assertThatIOException().isThrownBy(() -> sysfs.slots("mlx5_0", 1, true));
+    }
+
+    private void addVirtualFunction() throws IOException {
+        Path function = Files.createDirectories(root.resolve("bus/pci/devices/0000:3b:00.2"));
+        Files.createSymbolicLink(function.resolve("physfn"), Path.of("../0000:3b:00.0"));
+        write("infiniband/mlx5_4/node_type", "1: CA");
+        write("infiniband_verbs/abi_version", "6");
+        write("infiniband_verbs/uverbs4/ibdev", "mlx5_4");
+        Files.createSymbolicLink(classes.resolve("infiniband/mlx5_4/device"), function);
+        Files.createSymbolicLink(classes.resolve("infiniband_verbs/uverbs4/device"), function);
     }
 
     private void write(String file, String line) throws IOException {

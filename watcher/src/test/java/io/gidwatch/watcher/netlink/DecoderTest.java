@@ -72,7 +72,7 @@ class DecoderTest {
             };
             assertThatCode(() -> {
                         interfaces.replace(route(bytes), 0);
-                        interfaces.owner(4, Gid.parse("192.0.2.10"));
+                        interfaces.owner(4, Gid.parse("192.0.2.10"), 0);
                         rdma(bytes);
                     })
                     .as(() -> HexFormat.of().formatHex(bytes))

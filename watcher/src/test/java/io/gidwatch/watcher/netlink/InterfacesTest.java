@@ -96,17 +96,32 @@ class InterfacesTest {
 
     @Test
     void aPodsGidIsNotGivenToTheHostInterfaceWithTheSameIndex() {
-        assertThat(interfaces.owner(2, Gid.parse("192.0.2.10"))).contains("gpu0");
-        assertThat(interfaces.owner(2, Gid.parse("fe80::ff:fe00:1"))).contains("gpu0");
-        assertThat(interfaces.owner(2, Gid.parse("192.0.2.99"))).isEmpty();
+        assertThat(interfaces.owner(2, Gid.parse("192.0.2.10"), 0)).contains("gpu0");
+        assertThat(interfaces.owner(2, Gid.parse("fe80::ff:fe00:1"), 0)).contains("gpu0");
+        assertThat(interfaces.owner(2, Gid.parse("192.0.2.99"), 0)).isEmpty();
     }
 
     @Test
     void aGidKeepsItsNameWhileTheTableLagsBehindNetlink() {
         hear(addressGone(2, "192.0.2.10"), link(2, "gpu0", RUNNING, mac("02:00:00:00:00:02")));
 
-        assertThat(interfaces.owner(2, Gid.parse("192.0.2.10"))).contains("gpu0");
-        assertThat(interfaces.owner(2, Gid.parse("fe80::ff:fe00:1"))).contains("gpu0");
+        assertThat(interfaces.owner(2, Gid.parse("192.0.2.10"), 0)).contains("gpu0");
+        assertThat(interfaces.owner(2, Gid.parse("fe80::ff:fe00:1"), 0)).contains("gpu0");
+    }
+
+    @Test
+    void anAddressThatTheHostGaveUpCanBecomeAPodsUnderTheSameIndex() {
+        hear(addressGone(2, "192.0.2.10"));
+
+        assertThat(interfaces.owner(2, Gid.parse("192.0.2.10"), 5_000)).contains("gpu0");
+        assertThat(interfaces.owner(2, Gid.parse("192.0.2.10"), 5_001)).isEmpty();
+    }
+
+    @Test
+    void theGidsOfAnInterfaceThatHasJustGoneAreNotTakenForAPods() {
+        interfaces.apply(new RouteMessage.LinkGone(2), 0);
+
+        assertThat(interfaces.owner(2, Gid.parse("192.0.2.10"), 0)).contains("gpu0");
     }
 
     private List<LinkChange> hear(byte[]... messages) {

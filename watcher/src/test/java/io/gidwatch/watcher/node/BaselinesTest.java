@@ -105,10 +105,10 @@ class BaselinesTest {
         bench.configure("*").gidIndex = 3;
         kernel.setCarrier(NIC, false);
         kernel.addDevice("ib0", Nic.INFINIBAND);
-        kernel.addDevice("vf0", Nic.VIRTUAL_FUNCTION);
+        kernel.addVirtualFunction("vf0", NIC);
         kernel.addAddress("vf0", "10.9.0.1");
         bench.start();
-        bench.process("1").connect("vf0", 3);
+        kernel.start("perftest", null, Map.of()).connect("vf0", 3);
         bench.pass(60_000);
         assertThat(bench.snapshot().getPorts())
                 .hasSize(3)

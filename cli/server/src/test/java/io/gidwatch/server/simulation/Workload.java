@@ -71,6 +71,11 @@ final class Workload implements SimulatedScheduler.Listener {
         return id;
     }
 
+    /** Makes a process that the caller started part of the job's running attempt. */
+    void adopt(String id, Node node, SimulatedProcess process) {
+        latest.get(id).processes.put(node, process);
+    }
+
     /** Whether the job's latest attempt could not make a connection, or has lost one. */
     boolean isBroken(String id) {
         return latest.get(id).isBroken();
