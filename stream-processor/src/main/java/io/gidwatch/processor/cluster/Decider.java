@@ -1,5 +1,6 @@
 package io.gidwatch.processor.cluster;
 
+import com.google.common.collect.Comparators;
 import com.google.common.collect.Maps;
 import io.gidwatch.processor.cluster.Incidents.Review;
 import io.gidwatch.processor.policy.Policy;
@@ -255,6 +256,7 @@ public final class Decider {
         incident.setRevision(incident.getRevision() + 1);
         incident.setUpdatedAt(now);
         decisions.send(Topic.INCIDENTS, incident);
+        nextSweep = Comparators.min(nextSweep, now.plusSeconds(1));
     }
 
     private ClusterStatus status(Instant now) {

@@ -202,6 +202,13 @@ class NodeTableTest {
     }
 
     @Test
+    void statusFollowsAnIncidentWithinASecond() {
+        bench.fault("n1", FaultKind.GID_MOVED);
+        bench.pass(Duration.ofSeconds(1));
+        assertThat(bench.all(ClusterStatus.class)).last().extracting(ClusterStatus::getDrainedNodes).isEqualTo(1);
+    }
+
+    @Test
     void statusListsTheSchedulersNodesThatHaveNoWatcher() {
         bench.scheduler("login1", DrainedBy.NOBODY);
         assertThat(bench.status().getUnwatchedNodes()).containsExactly("login1");
