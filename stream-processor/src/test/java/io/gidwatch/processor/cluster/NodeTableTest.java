@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.gidwatch.processor.Facts;
 import io.gidwatch.schemas.Action;
 import io.gidwatch.schemas.BaselineSource;
+import io.gidwatch.schemas.ClusterStatus;
 import io.gidwatch.schemas.DrainedBy;
 import io.gidwatch.schemas.FaultKind;
 import io.gidwatch.schemas.Incident;
@@ -205,7 +206,10 @@ class NodeTableTest {
     void statusFollowsAnIncidentWithinASecond() {
         bench.fault("n1", FaultKind.GID_MOVED);
         bench.pass(Duration.ofSeconds(1));
-        assertThat(bench.all(ClusterStatus.class)).last().extracting(ClusterStatus::getDrainedNodes).isEqualTo(1);
+        assertThat(bench.all(ClusterStatus.class))
+                .last()
+                .extracting(ClusterStatus::getDrainedNodes)
+                .isEqualTo(1);
     }
 
     @Test

@@ -37,6 +37,7 @@ final class Exposed {
             Map<HolderId, Holding> census,
             boolean complete,
             Holders earlier,
+            Elders elders,
             Kernel kernel,
             Moment now) {
         WatchedPort port = loss.port();
@@ -54,6 +55,7 @@ final class Exposed {
                 || (!port.condition().getPresent() && !loss.late() && kernel.stillRuns(holding));
         exposed.removeIf(
                 holding -> !Pods.concerns(loss, holding, seen.test(holding), podSlots(holding, loss, earlier)));
+        exposed.removeIf(holding -> elders.includes(holding, loss));
         // Should there be too many, jobs with queue pairs matter most.
         exposed.sort(Comparator.comparing((Holding holding) -> holding.attempt() == null)
                 .thenComparing(holding -> queuePairs(holding).isEmpty()));

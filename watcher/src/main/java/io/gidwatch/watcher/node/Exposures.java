@@ -38,6 +38,7 @@ final class Exposures {
     private final List<Followed> followed = new ArrayList<>();
     private final Kernel kernel;
     private final Holders holders;
+    private final Elders elders;
     private final Duration lostAfter;
     private final Events events;
 
@@ -50,6 +51,7 @@ final class Exposures {
         this.state = state;
         this.kernel = kernel;
         this.holders = holders;
+        this.elders = new Elders(holders);
         this.lostAfter = lostAfter;
         this.events = events;
         state.getExposures().forEach(exposure -> followed.add(new Followed(exposure)));
@@ -66,8 +68,10 @@ final class Exposures {
                 news.add(exposure);
             }
         }
-        if (!losses.isEmpty() || !news.isEmpty() || now.millis() >= holders.nextLook()) {
+        if (!losses.isEmpty() || !news.isEmpty() || now.millis() >= holders.nextLook() || elders.wantCensus(ports)) {
             look(ports, losses, news, now);
+        } else {
+            elders.follow(ports, Map.of(), now);
         }
         news.forEach(exposure -> events.exposure(exposure.exposure()));
 
@@ -105,7 +109,7 @@ final class Exposures {
             boolean complete = census.complete() || loss.kind() == ExposureKind.OPENED_IN_FAULT;
             String id = now.millis() + "-" + state.getExposureCount();
             Role role = ports.physicalRole(loss.port());
-            FollowedExposure exposure = Exposed.to(loss, id, role, holdings, complete, holders, kernel, now);
+            FollowedExposure exposure = Exposed.to(loss, id, role, holdings, complete, holders, elders, kernel, now);
             if (role != Role.UNUSED && !isEmpty(exposure.getExposure())) {
                 state.setExposureCount(state.getExposureCount() + 1);
                 Followed fresh = new Followed(exposure);
@@ -127,6 +131,7 @@ final class Exposures {
             closely |= now.millis() - exposure.exposure().getUptimeMillis() < FOLLOWED_CLOSELY_FOR_MILLIS
                     && (exposure.anyHolderIs(HolderState.HOLDING) || exposure.anyHolderIs(HolderState.LET_GO));
         }
+        elders.follow(ports, holdings, now);
         holders.remember(census, ports, closely, now);
     }
 

@@ -81,6 +81,12 @@ final class Holders {
         return Stream.concat(present.stream(), earlier.stream().filter(kept)).collect(Collectors.toUnmodifiableSet());
     }
 
+    List<Holding> lastSeenOn(WatchedPort port) {
+        return byPort.getOrDefault(port.name().getId(), Map.of()).values().stream()
+                .map(Sighting::holding)
+                .toList();
+    }
+
     boolean haveLookedAt(WatchedPort port) {
         return byPort.containsKey(port.name().getId());
     }

@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /**
- * Seeded random histories of a small simulated cluster. In them addresses, carriers, MACs and devices come and go; jobs
+ * Seeded random histories of a small simulated cluster. In them addresses, carriers, MACs, macvlans and devices come and go; jobs
  * start, hang, fail, reconnect and end; administrators drain, resume and pause; records are duplicated, late or
  * replayed; Kafka and the scheduler go down; each part is killed; nodes reboot, and their clocks are years off.
  *
@@ -75,6 +75,7 @@ class HistoriesTest {
 
     private void run(Random random) {
         World world = new World(random, 3 + random.nextInt(2), policy(random), settings());
+        world.workload.inheritor = "3";
         Mishaps mishaps = new Mishaps(world);
         for (int i = 0; i < 3; i++) {
             world.time.after(random.nextInt(5_000), mishaps::submit);

@@ -3,6 +3,7 @@ package io.gidwatch.server.simulation;
 import static io.gidwatch.server.simulation.Node.COMPUTE;
 import static io.gidwatch.server.simulation.Node.STORAGE;
 
+import io.gidwatch.roce.Gid;
 import io.gidwatch.schemas.Command;
 import io.gidwatch.schemas.CommandKind;
 import io.gidwatch.schemas.JobState;
@@ -26,6 +27,7 @@ final class Mishaps {
 
     private final World world;
     private final Random random;
+    private int children;
 
     Mishaps(World world) {
         this.world = world;
@@ -61,7 +63,8 @@ final class Mishaps {
         };
         Runnable remove = () -> ifPresent.accept(() -> kernel.removeAddress(device, node.address(device)));
         Runnable add = () -> ifPresent.accept(() -> kernel.addAddress(device, node.address(device)));
-        switch (random.nextInt(9)) {
+        switch (random.nextInt(10)) {
+            case 9 -> ifPresent.accept(() -> addChildForAWhile(node, device));
             case 0, 1, 2 -> ifPresent.accept(() -> node.readd(device));
             case 3, 4 -> forAWhile(remove, add);
             case 5 ->
@@ -79,6 +82,21 @@ final class Mishaps {
                     add.run();
                 }));
         }
+    }
+
+    private void addChildForAWhile(Node node, String device) {
+        String child = "macvlan" + ++children;
+        Gid address = Gid.parse("10.8.0." + children);
+        node.kernel.addChild(device, child, random.nextBoolean());
+        node.kernel.addChildAddress(device, child, address.toString());
+        world.time.after(aWhile(), () -> {
+            // It may have gone with its device, or in a reboot.
+            if (node.has(device)
+                    && node.kernel.table(device).entries().stream()
+                            .anyMatch(entry -> entry.gid().equals(address))) {
+                node.kernel.removeChild(device, child);
+            }
+        });
     }
 
     private void ofPeople(Node node) {

@@ -128,6 +128,24 @@ class StoriesTest {
         assertThat(world.incidents()).isEmpty();
     }
 
+    @Test
+    void addressThatComesAndGoesInALowerSlotRestartsNoJobThatSearchesTheTable() {
+        cluster(4, 0);
+        Node node = world.nodes.get(0);
+        node.kernel.addAddress(COMPUTE, "10.9.0.1");
+        node.kernel.removeAddress(COMPUTE, node.address(COMPUTE));
+        pass(60);
+        world.workload.submit(Use.SEARCHING, Reaction.HANGS, null, List.of(node));
+        pass(600);
+        node.kernel.addAddress(COMPUTE, "10.9.0.2");
+        assertThat(node.kernel.table(COMPUTE).jobGid().orElseThrow().gid()).hasToString("10.9.0.2");
+        pass(20);
+        node.kernel.removeAddress(COMPUTE, "10.9.0.2");
+        pass(60);
+        assertThat(world.referee.requeued).isEmpty();
+        assertThat(world.incidents()).flatMap(Incident::getJobs).allMatch(job -> job.getVerdict() == Verdict.NOT_HIT);
+    }
+
     /** An orderly shutdown, five minutes away, and a boot in which the network comes up after the watcher. */
     private void reboot(Node node, Runnable meanwhile) {
         world.workload.evict(node, JobState.COMPLETED);

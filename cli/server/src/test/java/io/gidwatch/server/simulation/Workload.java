@@ -21,6 +21,8 @@ final class Workload implements SimulatedScheduler.Listener {
         PINNED,
         /** The first routable v2 entry. */
         FIRST_ADDRESS,
+        /** The same, by a setting that the watcher can see. */
+        SEARCHING,
         /** The last one, by a setting that the watcher cannot see. */
         LAST_ADDRESS,
         /** Has the compute port open, but connects only through the other. */
@@ -52,6 +54,9 @@ final class Workload implements SimulatedScheduler.Listener {
     AttemptKind kind = AttemptKind.SLURM_JOB;
 
     boolean countsRestarts = true;
+
+    /** A job that a requeued one submitted, and that in its first attempt shows that one's restart count. */
+    String inheritor;
 
     private final World world;
     private final Map<String, Plan> plans = new LinkedHashMap<>();
@@ -102,10 +107,12 @@ final class Workload implements SimulatedScheduler.Listener {
         Attempt attempt = Attempt.newBuilder()
                 .setKind(kind)
                 .setId(job.id())
-                .setRestarts(countsRestarts ? job.restarts() : 0)
+                .setRestarts(
+                        job.restarts() == 0 && job.id().equals(inheritor) ? 1 : countsRestarts ? job.restarts() : 0)
                 .build();
         Map<String, String> settings = switch (use) {
             case PINNED -> Map.of("NCCL_IB_GID_INDEX", "3");
+            case SEARCHING -> Map.of("NCCL_IB_ADDR_FAMILY", "AF_INET");
             case OTHER_PORT -> Map.of("NCCL_IB_HCA", Node.STORAGE);
             default -> Map.of();
         };
