@@ -1,0 +1,11 @@
+# The commands watch and accept, and nothing of the server. ../build supplies lib/.
+ARG BASE=debian:12-slim
+FROM $BASE
+RUN apt-get -qq update \
+    && DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends \
+        default-jre-headless libibverbs1 ibverbs-providers \
+    && rm -rf /var/lib/apt/lists/*
+COPY lib /opt/gidwatch/lib
+COPY bin /usr/local/bin
+ENTRYPOINT ["gidwatch"]
+CMD ["watch"]
