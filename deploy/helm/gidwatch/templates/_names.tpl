@@ -13,3 +13,7 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end -}}
+
+{{- define "gidwatch.watcher" -}}
+{{ include "gidwatch.name" . }}-watcher
+{{- end -}}

@@ -23,6 +23,9 @@ import java.util.function.Supplier;
 public final class ControlPlane {
     public static final Path CHART = Guest.ROOT.resolve("deploy/helm/gidwatch");
 
+    /** The chart insists on images, though nothing here pulls one. */
+    static final String IMAGES = "--set=server.image=images.invalid/server,watcher.image=images.invalid/node";
+
     private static final Supplier<ControlPlane> SHARED = Suppliers.memoize(() -> unchecked(ControlPlane::new));
     private static final String NODE = """
             apiVersion: v1
@@ -112,7 +115,7 @@ public final class ControlPlane {
      */
     public Path installChart(String namespace, String... options) {
         List<String> line = new ArrayList<>(List.of("upgrade", "--install", "gidwatch", CHART.toString()));
-        line.addAll(List.of("--namespace=" + namespace, "--create-namespace"));
+        line.addAll(List.of("--namespace=" + namespace, "--create-namespace", IMAGES));
         line.addAll(List.of(options));
         helm(line.toArray(String[]::new));
         String token = kubectl("create", "token", "gidwatch-server", "--namespace=" + namespace, "--duration=24h");

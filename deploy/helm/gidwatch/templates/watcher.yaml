@@ -1,0 +1,97 @@
+{{- if ne (empty .Values.kafka.serverSecret) (empty .Values.kafka.watcherSecret) }}
+{{- fail "Set both kafka.serverSecret and kafka.watcherSecret for a Kafka of your own, or neither for the embedded one." }}
+{{- end }}
+{{- /* Only a node's keys, so that a change of mode or policy restarts no watcher. */}}
+{{- $config := set (pick .Values.config "cluster" "watcher") "kafka_file" "/secrets/kafka/client.properties" }}
+{{- $resources := deepCopy .Values.watcher.resources }}
+{{- with .Values.watcher.rdmaResource }}
+{{- $resources = merge $resources (dict "limits" (dict . 1)) }}
+{{- end }}
+apiVersion: v1
+kind: ConfigMap
+metadata: {{- include "gidwatch.metadata" (list . "watcher") | nindent 2 }}
+data:
+  gidwatch.yaml: | {{- toYaml $config | nindent 4 }}
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {{- include "gidwatch.metadata" (list . "watcher") | nindent 2 }}
+spec:
+  updateStrategy:
+    rollingUpdate: {maxUnavailable: 10%}
+  # A watcher has no probe, since it exits when it fails. This stops a rollout whose watchers do.
+  minReadySeconds: 20
+  selector:
+    matchLabels: {{- include "gidwatch.selector" (list . "watcher") | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- include "gidwatch.selector" (list . "watcher") | nindent 8 }}
+      annotations:
+        checksum/settings: {{ print (toJson $config) (include "gidwatch.credentialsChecksum" .) | sha256sum | quote }}
+    spec:
+      {{- include "gidwatch.placement" (list . "watcher") | nindent 6 }}
+      # It never speaks to the API server.
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      # Only the host's network namespace hears of its interfaces' carriers and addresses. The watcher opens no port.
+      hostNetwork: true
+      dnsPolicy: ClusterFirstWithHostNet
+      # The kernel names a queue pair's process only to a reader that can see it, and /proc then tells its pod.
+      hostPID: true
+      containers:
+        - name: watcher
+          image: {{ required "Set watcher.image. deploy/images/build makes it." .Values.watcher.image | quote }}
+          args: [watch, --node=$(NODE_NAME)]
+          env:
+            - name: NODE_NAME
+              valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
+          resources: {{ toJson $resources }}
+          securityContext:
+            # Kubernetes gives capabilities to no other user.
+            runAsUser: 0
+            readOnlyRootFilesystem: true
+            {{- if .Values.watcher.rdmaResource }}
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop: [ALL]
+              add:
+                # To read other users' /proc/PID/environ and /proc/PID/fd: which GID a job chose, and who has a device open.
+                - SYS_PTRACE
+                # To open those files, and the job's nccl.conf and ucx.conf.
+                - DAC_READ_SEARCH
+            seccompProfile: {type: RuntimeDefault}
+            # The runtimes' own profiles forbid looking into processes that run under another.
+            appArmorProfile: {type: Unconfined}
+            seLinuxOptions: {type: spc_t}
+            {{- else }}
+            # To open /dev/infiniband/uverbs*. Short of a device plugin, Kubernetes has no narrower way to allow a device.
+            privileged: true
+            {{- end }}
+          # Its usual place would be in the host's /dev.
+          terminationMessagePath: /tmp/termination-log
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - {name: config, mountPath: /etc/gidwatch, readOnly: true}
+            - {name: kafka, mountPath: /secrets/kafka, readOnly: true}
+            - {name: dev, mountPath: /dev}
+            - {name: data, mountPath: /var/lib/gidwatch}
+            - {name: tmp, mountPath: /tmp}
+      volumes:
+        - name: config
+          configMap:
+            name: {{ include "gidwatch.watcher" . }}
+        - name: kafka
+          secret:
+            secretName: {{ .Values.kafka.watcherSecret | default (include "gidwatch.watcher" .) | quote }}
+            defaultMode: 0400
+        # To see devices come and go. A mount of /dev/infiniband alone would go stale when a driver is reloaded.
+        - name: dev
+          hostPath: {path: /dev, type: Directory}
+        # Baselines and unsent events must outlast the pod, or a new one would take a moved GID for the right one.
+        - name: data
+          hostPath:
+            path: {{ .Values.watcher.hostPath | quote }}
+            type: DirectoryOrCreate
+        # JNA unpacks its native library here.
+        - name: tmp
+          emptyDir: {}
