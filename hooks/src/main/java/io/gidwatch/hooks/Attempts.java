@@ -75,17 +75,15 @@ final class Attempts {
         if (state == null || (last == null && view.nodes().isEmpty())) {
             return null;
         }
-        // A job that is ending gives its nodes back one by one, but it ran on all of them.
-        List<String> nodes = last == null || state == JobState.RUNNING
-                ? view.nodes()
-                : Stream.concat(last.getNodes().stream(), view.nodes().stream())
-                        .distinct()
-                        .toList();
+        // A job that is ending gives its nodes and pods back one by one, but it ran on all of them.
+        Job earlier = state == JobState.RUNNING ? null : last;
+        List<String> nodes = earlier == null ? view.nodes() : union(earlier.getNodes(), view.nodes());
+        List<String> aliases = earlier == null ? view.aliases() : union(earlier.getAliases(), view.aliases());
         return Job.newBuilder()
                 .setCluster(cluster)
                 .setId(view.id())
                 .setRestarts(view.restarts())
-                .setAliases(view.aliases())
+                .setAliases(aliases)
                 .setName(view.name())
                 .setUser(view.user())
                 .setPartition(view.partition())
@@ -96,6 +94,10 @@ final class Attempts {
                 .setEndedAt(view.endedAt())
                 .setObservedAt(began)
                 .build();
+    }
+
+    private static List<String> union(List<String> some, List<String> more) {
+        return Stream.concat(some.stream(), more.stream()).distinct().toList();
     }
 
     private static boolean isNews(Job job, Job last) {

@@ -3,6 +3,7 @@ package io.gidwatch.hooks;
 import io.gidwatch.hooks.scheduler.JobView;
 import io.gidwatch.hooks.scheduler.NoScheduler;
 import io.gidwatch.hooks.scheduler.NodeView;
+import io.gidwatch.hooks.scheduler.Objection;
 import io.gidwatch.hooks.scheduler.Scheduler;
 import io.gidwatch.hooks.scheduler.SchedulerException;
 import io.gidwatch.hooks.site.HookScheduler;
@@ -11,6 +12,7 @@ import io.gidwatch.schemas.ActionKind;
 import io.gidwatch.schemas.DrainedBy;
 import io.gidwatch.schemas.JobState;
 import io.gidwatch.schemas.Reason;
+import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -95,6 +97,15 @@ record Check(
         if (job.restarts() > restarts) {
             return inEffect(Reason.ALREADY_RESTARTED, "Job " + id + " has already been restarted.");
         }
+        // Controllers replace pods without counting a restart, and the new pods were not hit.
+        String pod = action.getPod();
+        Instant startedAt = job.startedAt();
+        if (pod != null && !job.aliases().contains(pod)) {
+            return never(Reason.POD_GONE, "The pod of job " + id + " that was hit has been replaced or stopped.");
+        }
+        if (pod == null && startedAt != null && startedAt.isAfter(action.getIssuedAt())) {
+            return never(Reason.EXPIRED, "Part of job " + id + " has started since the action was decided.");
+        }
         JobState state = Objects.requireNonNullElse(job.state(), JobState.UNKNOWN);
         String ending = switch (state) {
             case RUNNING, FAILED, ENDING, UNKNOWN -> null;
@@ -113,18 +124,27 @@ record Check(
         if (state == JobState.ENDING || state == JobState.UNKNOWN) {
             return await(Reason.EXPIRED, "Job " + id + " is stopping, and it is not yet known how it ends.");
         }
-        return undrained.isEmpty()
-                ? go(job)
-                : await(
-                        Reason.NOT_DRAINED,
-                        "Job %s could start again on %s, which is not drained."
-                                .formatted(id, String.join(", ", undrained)));
+        if (!undrained.isEmpty()) {
+            return await(
+                    Reason.NOT_DRAINED,
+                    "Job %s could start again on %s, which is not drained."
+                            .formatted(id, String.join(", ", undrained)));
+        }
+        try {
+            scheduler.vet(job, action.getAfterDrainOf());
+            return go(job);
+        } catch (Objection objection) {
+            return never(objection.reason(), objection.getMessage());
+        }
     }
 
     private static String because(Reason leaveAlone) {
         return switch (leaveAlone) {
             case NOT_BATCH -> "is interactive, and only a batch job can be requeued";
             case REQUEUE_DISABLED -> "does not allow a requeue";
+            case NOT_RECREATED -> "would not be started again by anything";
+            case UNKNOWN_OWNER -> "belongs to a controller that gidwatch does not know";
+            case KIND_NOT_ENABLED -> "is of a kind that is not switched on";
             default -> "has opted out";
         };
     }

@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
 import io.gidwatch.hooks.scheduler.NoScheduler;
+import io.gidwatch.hooks.scheduler.Objection;
 import io.gidwatch.hooks.scheduler.SchedulerException;
 import io.gidwatch.hooks.simulated.SimulatedScheduler;
 import io.gidwatch.schemas.Action;
@@ -57,6 +58,30 @@ class ExecutorTest {
         assertThat(bench.sent(Outcome.class).get(0).getAt()).isEqualTo(START.plusSeconds(3));
         assertThat(cluster.peekNode("n1").reason()).isEqualTo("gidwatch: moved");
         assertThat(actedOn).containsExactly("n1");
+    }
+
+    @Test
+    void aJobThatNoLongerHasThePodThatWasHitIsSpared() {
+        give(requeue().setPod("replaced"));
+        assertOutcome(WITHHELD, Reason.POD_GONE);
+        assertThat(bench.changes()).isEmpty();
+    }
+
+    @Test
+    void whatStartedAfterTheDecisionIsSpared() {
+        give(requeue().setIssuedAt(START.minusSeconds(1)));
+        assertOutcome(WITHHELD, Reason.EXPIRED);
+        assertThat(bench.changes()).isEmpty();
+    }
+
+    @Test
+    void theSchedulersObjectionWithholdsARequeue() {
+        bench.before.put("vet", () -> {
+            throw new Objection(Reason.DISRUPTION_BUDGET, "It allows none.");
+        });
+        give(requeue());
+        assertOutcome(WITHHELD, Reason.DISRUPTION_BUDGET);
+        assertThat(bench.changes()).isEmpty();
     }
 
     @Test

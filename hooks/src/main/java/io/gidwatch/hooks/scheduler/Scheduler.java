@@ -12,7 +12,7 @@ public interface Scheduler extends AutoCloseable {
     /** Starts the reason of every drain that is gidwatch's own. */
     String MARK = "gidwatch:";
 
-    /** For people: slurm, none or simulated. */
+    /** For people: slurm, kubernetes, none or simulated. */
     String name();
 
     /** How long the survey rests between two looks at everything. At most a minute. */
@@ -36,6 +36,13 @@ public interface Scheduler extends AutoCloseable {
 
     /** Lifts a node's drain, whoever made it. */
     void release(String node) throws SchedulerException;
+
+    /**
+     * Looks for what stands against a job's requeue and its view does not show. It changes nothing.
+     *
+     * @param faulty the nodes on which the job must not start again
+     */
+    default void vet(JobView job, List<String> faulty) throws Objection, SchedulerException {}
 
     /**
      * Restarts a job, and leaves the reason where its owner can read it.

@@ -59,6 +59,11 @@ record Brake(Reason reason, String detail) {
                     case NOT_BATCH -> "It is an interactive job, which cannot be requeued. Tell its owner.";
                     case REQUEUE_DISABLED -> "It was submitted with requeueing disabled. Tell its owner.";
                     case OPTED_OUT -> "Its owner opted out of gidwatch. Tell them.";
+                    case NOT_RECREATED ->
+                        "It is a bare pod or a failed workload, which nothing would start again. Tell its owner.";
+                    case UNKNOWN_OWNER -> "gidwatch does not know how its controller restarts it. Tell its owner.";
+                    case KIND_NOT_ENABLED ->
+                        "Its kind is not switched on in kubernetes.kinds, or its queue in kubernetes.kueue. Restart it yourself.";
                     default -> "The scheduler says that it cannot be requeued. Tell its owner.";
                 });
     }

@@ -5,6 +5,7 @@ import io.gidwatch.processor.policy.JobRules;
 import io.gidwatch.processor.policy.Policy;
 import io.gidwatch.roce.Choice;
 import io.gidwatch.schemas.Attempt;
+import io.gidwatch.schemas.AttemptKind;
 import io.gidwatch.schemas.Exposure;
 import io.gidwatch.schemas.Holder;
 import io.gidwatch.schemas.Incident;
@@ -113,6 +114,13 @@ record Finding(
         Holder process = Objects.requireNonNull(holder);
         Attempt attempt = process.getAttempt();
         return attempt != null ? attempt.getId() : "pid " + process.getPid();
+    }
+
+    /** The UID of the holder's pod, if it ran in one. */
+    @Nullable
+    String pod() {
+        Attempt attempt = holder == null ? null : holder.getAttempt();
+        return attempt != null && attempt.getKind() == AttemptKind.POD ? attempt.getId() : null;
     }
 
     String why() {

@@ -34,7 +34,9 @@ final class Modes {
     Mode of(NodeState node) {
         SchedulerNode view = nodes.view(node);
         boolean inPartition = scope.partitions.isEmpty()
-                || (view != null && view.getPartitions().stream().anyMatch(scope.partitions::contains));
+                || (view != null
+                        && view.getPartitions().stream()
+                                .anyMatch(name -> name.equals("*") || scope.partitions.contains(name)));
         return inPartition && isListed(nodes.schedulerName(node)) ? mode : Mode.OBSERVE;
     }
 

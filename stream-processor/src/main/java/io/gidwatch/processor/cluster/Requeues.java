@@ -36,7 +36,8 @@ final class Requeues {
             Reason.UNKNOWN_JOB,
             Reason.NOT_BATCH,
             Reason.REQUEUE_DISABLED,
-            Reason.OPTED_OUT);
+            Reason.OPTED_OUT,
+            Reason.NOT_RECREATED);
 
     /**
      * Where a job stands.
@@ -176,6 +177,7 @@ final class Requeues {
                 .setNode(nodes.schedulerName(node))
                 .setJobId(job.getId())
                 .setRestarts(job.getRestarts())
+                .setPod(cause.pod())
                 .setAfterDrainOf(faulty)
                 .setReason("requeued off " + nodes.schedulerName(node) + ", " + cause.why());
         // The hooks answer an id only once, and a job's id alone may be given out again.

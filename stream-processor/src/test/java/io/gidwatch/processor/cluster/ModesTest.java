@@ -103,4 +103,15 @@ class ModesTest {
         bench.pass(MINUTE);
         assertThat(bench.sent()).containsExactly("DRAIN n1", "would DRAIN n2", "REQUEUE 7#0", "would REQUEUE 8#0");
     }
+
+    @Test
+    void aNodeThatServesEveryNamespaceIsDrainedWhicheverAreListed() {
+        bench.scope.partitions = List.of("trial");
+        bench.scheduler("n1", "n1", "*", DrainedBy.NOBODY);
+        bench.job(job("7", 0, "n1").setPartition("trial"));
+        bench.job(job("8", 0, "n1"));
+        bench.hole("n1", holder("7", 0), holder("8", 0));
+        bench.pass(MINUTE);
+        assertThat(bench.sent()).containsExactly("DRAIN n1", "REQUEUE 7#0", "would REQUEUE 8#0");
+    }
 }
