@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gidwatch.schemas.Action;
+import io.gidwatch.schemas.AttemptKind;
 import io.gidwatch.schemas.kafka.Kafka;
 import io.gidwatch.schemas.kafka.PublishedSchemas;
 import io.gidwatch.schemas.kafka.Tail;
@@ -30,7 +31,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** {@code ./gidwatch up} in act mode on a real Slurm of four nodes. Only the nodes' snapshots are invented. */
 class InjectedEventsIT {
-    private static final InjectedNodes NODES = new InjectedNodes();
+    private static final InjectedNodes NODES = new InjectedNodes(AttemptKind.SLURM_JOB);
 
     private static SlurmLab lab;
     private static Server server;

@@ -27,26 +27,29 @@ import java.util.TreeMap;
 import org.apache.kafka.clients.producer.Producer;
 
 /**
- * Invented snapshots of the lab's four nodes, twice a second, in place of watchers. Methods take Slurm's names, and the
- * snapshots carry the host names, as a watcher's would.
+ * Invented snapshots of four nodes, twice a second, in place of watchers. Methods take the scheduler's names, n1 to n4,
+ * and the snapshots carry the host names, host1 to host4, as a watcher's would.
  */
-final class InjectedNodes implements AutoCloseable {
+public final class InjectedNodes implements AutoCloseable {
     private static final PortName PORT =
             PortName.newBuilder().setId("1").setDevice("mlx5_0").setNumber(1).build();
     private static final Slot SLOT =
             Slot.newBuilder().setIndex(3).setAddress("10.0.0.1").setVersion(2).build();
 
+    private final AttemptKind kind;
     private final long bootedAt = System.nanoTime();
     private final Map<String, Snapshot> snapshots = new TreeMap<>();
     private final Timer timer = new Timer(true);
     private Producer<String, byte[]> producer;
 
-    InjectedNodes() {
+    /** Holders will be named by ids of this kind. */
+    public InjectedNodes(AttemptKind kind) {
+        this.kind = kind;
         List.of("n1", "n2", "n3", "n4")
                 .forEach(node -> snapshots.put(node, snapshot().build()));
     }
 
-    synchronized void connect(Kafka kafka) {
+    public synchronized void connect(Kafka kafka) {
         producer = kafka.producer(Map.of());
         Producer<String, byte[]> connection = producer;
         timer.schedule(
@@ -69,13 +72,13 @@ final class InjectedNodes implements AutoCloseable {
                 500);
     }
 
-    synchronized void disconnect() {
+    public synchronized void disconnect() {
         producer.close(Duration.ofSeconds(5));
         producer = null;
     }
 
-    /** The node's GID moves from index 3 to 4, under the first attempt of each of these raw job ids. */
-    synchronized void moveGid(String node, String... holders) {
+    /** The node's GID moves from index 3 to 4, under each of these pods, or first attempts of raw job ids. */
+    public synchronized void moveGid(String node, String... holders) {
         long now = uptimeMillis();
         Fault fault = Fault.newBuilder()
                 .setKind(FaultKind.GID_MOVED)
@@ -94,7 +97,7 @@ final class InjectedNodes implements AutoCloseable {
                 .setIndex(3)
                 .setFate(GidFate.MOVED)
                 .setNewIndex(4)
-                .setHolders(List.of(holders).stream().map(InjectedNodes::holder).toList())
+                .setHolders(List.of(holders).stream().map(this::holder).toList())
                 .build();
         snapshots.put(
                 node,
@@ -105,21 +108,21 @@ final class InjectedNodes implements AutoCloseable {
     }
 
     /** Every open fault clears. */
-    synchronized void heal() {
+    public synchronized void heal() {
         snapshots.values().stream()
                 .flatMap(snapshot -> snapshot.getFaults().stream())
                 .filter(fault -> fault.getClearedUptimeMillis() == null)
                 .forEach(fault -> fault.setClearedUptimeMillis(uptimeMillis()));
     }
 
-    private static Holder holder(String jobId) {
+    private Holder holder(String jobId) {
         return Holder.newBuilder()
                 .setPid(1000)
                 .setCommand("python")
                 .setQueuePairs(2)
                 .setSettings(Map.of("NCCL_IB_GID_INDEX", "3"))
                 .setAttempt(Attempt.newBuilder()
-                        .setKind(AttemptKind.SLURM_JOB)
+                        .setKind(kind)
                         .setId(jobId)
                         .setRestarts(0)
                         .build())

@@ -4,6 +4,7 @@ import static io.gidwatch.lab.slurm.SlurmLab.FOR_EVER;
 import static io.gidwatch.lab.slurm.SlurmLab.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gidwatch.schemas.AttemptKind;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
@@ -15,7 +16,7 @@ class ObserveIT {
     void aWholeIncidentIsRecordedAndSlurmIsNeverAskedToChangeAnything(@TempDir Path folder) throws IOException {
         try (SlurmLab lab = SlurmLab.start(folder);
                 Server server = Server.start(lab, "observe");
-                InjectedNodes nodes = new InjectedNodes()) {
+                InjectedNodes nodes = new InjectedNodes(AttemptKind.SLURM_JOB)) {
             nodes.connect(server.kafka());
             String id = lab.running("--nodelist=n1,n2", FOR_EVER);
 

@@ -20,17 +20,17 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** A running {@code ./gidwatch up} over the lab's Slurm, with short waits and a drain budget of every node. */
-final class Server implements AutoCloseable {
+/** A running {@code ./gidwatch up} over one of the lab's schedulers, with short waits and a drain budget of every node. */
+public final class Server implements AutoCloseable {
     static final String CLUSTER = "lab";
 
     private static final String LAUNCHER = Guest.ROOT.resolve("gidwatch").toString();
     private static final String CONFIG = """
             cluster: %s
             mode: %s
-            scheduler: slurm
-            slurm:
-              bin: %s
+            scheduler: %3$s
+            %3$s:
+              %4$s
               poll_period: 1s
             policy:
               release_after: 3s
@@ -43,12 +43,11 @@ final class Server implements AutoCloseable {
     private final Process process;
     private final String incidents;
 
-    private Server(SlurmLab lab, String mode, List<String> network, String... options) throws IOException {
+    private Server(Path folder, String yaml, List<String> network, String... options) throws IOException {
         this.network = network;
-        data = lab.folder().resolve("server");
-        log = Files.createTempFile(lab.folder().resolve("log"), "server", "");
-        Path config = Files.writeString(
-                lab.folder().resolve("gidwatch.yaml"), CONFIG.formatted(CLUSTER, mode, lab.settings().bin));
+        data = folder.resolve("server");
+        log = Files.createTempFile(Files.createDirectories(folder.resolve("log")), "server", "");
+        Path config = Files.writeString(folder.resolve("gidwatch.yaml"), yaml);
         List<String> line = new ArrayList<>(network);
         line.addAll(List.of(LAUNCHER, "up", "--port=0"));
         line.addAll(List.of("--config=" + config, "--data=" + data));
@@ -61,7 +60,10 @@ final class Server implements AutoCloseable {
         process = builder.start();
         Runtime.getRuntime().addShutdownHook(new Thread(process::destroyForcibly));
 
-        eventually().until(() -> !process.isAlive() || output().contains("gidwatch is up"));
+        eventually()
+                .untilAsserted(() -> assertThat(!process.isAlive() || output().contains("gidwatch is up"))
+                        .as(output())
+                        .isTrue());
         Matcher address = Pattern.compile("http://\\S+/api/incidents").matcher(output());
         assertThat(process.isAlive() && address.find()).as(output()).isTrue();
         incidents = address.group();
@@ -69,19 +71,29 @@ final class Server implements AutoCloseable {
 
     /** Starts on this machine's loopback, with the data of any earlier server of this lab. */
     static Server start(SlurmLab lab, String mode) throws IOException {
-        return new Server(lab, mode, List.of());
+        return new Server(lab.folder(), config(lab, mode), List.of());
     }
 
     /** Starts in the lab's network, where its guest can join. */
     static Server startForGuest(SlurmLab lab) throws IOException {
-        return new Server(lab, "act", lab.inItsNetwork(), "--listen=" + SlurmLab.CONTROLLER);
+        return new Server(lab.folder(), config(lab, "act"), lab.inItsNetwork(), "--listen=" + SlurmLab.CONTROLLER);
+    }
+
+    /** Starts in act mode on the Kubernetes of a kubeconfig, with the data of any earlier server in the folder. */
+    public static Server startOnKubernetes(Path folder, Path kubeconfig) throws IOException {
+        return new Server(
+                folder, CONFIG.formatted(CLUSTER, "act", "kubernetes", "kubeconfig: " + kubeconfig), List.of());
+    }
+
+    private static String config(SlurmLab lab, String mode) {
+        return CONFIG.formatted(CLUSTER, mode, "slurm", "bin: " + lab.settings().bin);
     }
 
     Path data() {
         return data;
     }
 
-    Kafka kafka() {
+    public Kafka kafka() {
         NodeConfig client = ConfigFile.read(data.resolve("client.yaml"), NodeConfig.class);
         return new Kafka(client.cluster, client.kafka);
     }
@@ -118,12 +130,12 @@ final class Server implements AutoCloseable {
     }
 
     /** The faults, jobs, actions or outcomes of every incident. */
-    Stream<JsonNode> all(String part) {
+    public Stream<JsonNode> all(String part) {
         return incidents().stream().flatMap(incident -> incident.get(part).valueStream());
     }
 
     /** Each outcome once, as its kind, its job or node, and DONE or the reason why not. */
-    List<String> outcomes() {
+    public List<String> outcomes() {
         return all("outcomes")
                 .distinct()
                 .map(outcome -> String.join(
@@ -135,11 +147,16 @@ final class Server implements AutoCloseable {
                 .toList();
     }
 
-    void awaitEveryIncidentResolved() {
+    public void awaitEveryIncidentResolved() {
         eventually()
                 .untilAsserted(() -> assertThat(incidents())
                         .isNotEmpty()
                         .allMatch(incident -> incident.get("state").asText().equals("RESOLVED")));
+    }
+
+    /** As kill -9 does. */
+    public void kill() {
+        process.destroyForcibly().onExit().join();
     }
 
     @Override
