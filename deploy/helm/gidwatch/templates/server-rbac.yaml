@@ -15,30 +15,65 @@ metadata:
   name: {{ $role }}
   labels: {{- include "gidwatch.labels" . | nindent 4 }}
 rules:
-  # To know the nodes, and to set and lift gidwatch's own taint.
+  {{- $acts := eq (dig "config" "mode" "observe" .Values.AsMap) "act" }}
+  {{- $kinds := dig "config" "kubernetes" "kinds" (list "job") .Values.AsMap | toJson | lower | fromJsonArray }}
+  # To know the nodes and, in act mode, to set and lift gidwatch's own taint.
   - apiGroups: [""]
     resources: [nodes]
-    verbs: [get, list, watch, patch]
+    verbs: [get, list, watch{{ if $acts }}, patch{{ end }}]
+  # To know what runs where, and which workload each pod belongs to.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [list, watch]
+  # To withhold a restart that would break a disruption budget.
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list]
+  {{- $resources := dict
+    "job" (list "batch" "jobs")
+    "jobset" (list "jobset.x-k8s.io" "jobsets")
+    "pytorchjob" (list "kubeflow.org" "pytorchjobs")
+    "mpijob" (list "kubeflow.org" "mpijobs")
+    "leaderworkerset" (list "leaderworkerset.x-k8s.io" "leaderworkersets")
+    "volcano" (list "batch.volcano.sh" "jobs") }}
+  {{- range $kinds }}
+  {{- $resource := get $resources . | required (printf "config.kubernetes.kinds may hold %s, and not %s" (keys $resources | sortAlpha | join ", ") .) }}
+  # To read each {{ . }} and, in act mode, to note a restart on it and suspend it.
+  - apiGroups: [{{ first $resource }}]
+    resources: [{{ last $resource }}]
+    verbs: [get, list, watch{{ if $acts }}, patch{{ end }}]
+  {{- end }}
+  {{- if dig "config" "kubernetes" "kueue" false .Values.AsMap }}
+  # To find a job's Workload and, in act mode, to deactivate and reactivate it.
+  - apiGroups: [kueue.x-k8s.io]
+    resources: [workloads]
+    verbs: [list{{ if $acts }}, patch{{ end }}]
+  {{- end }}
+  {{- if $acts }}
   # For gidwatch's own node condition.
   - apiGroups: [""]
     resources: [nodes/status]
     verbs: [patch]
-  # To know what runs where.
-  - apiGroups: [""]
-    resources: [pods]
-    verbs: [get, list, watch]
-  # To end a pod within its disruption budget.
-  - apiGroups: [""]
-    resources: [pods/eviction]
-    verbs: [create]
   # To say what it did, where `kubectl describe` shows it.
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
-  # To restart a Job by suspending and resuming it.
-  - apiGroups: [batch]
-    resources: [jobs]
-    verbs: [get, list, watch, patch]
+  {{- if has "leaderworkerset" $kinds }}
+  # To restart a group by evicting its leader.
+  - apiGroups: [""]
+    resources: [pods/eviction]
+    verbs: [create]
+  {{- end }}
+  {{- if has "volcano" $kinds }}
+  # To tell Volcano to restart a job.
+  - apiGroups: [bus.volcano.sh]
+    resources: [commands]
+    verbs: [create]
+  {{- end }}
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

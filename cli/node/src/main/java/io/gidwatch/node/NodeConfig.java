@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
 /** The part of the configuration that a node reads. The server's extends it. */
 public class NodeConfig {
     /** The keys that only a server reads. A node skips them, so that one file can serve both. */
-    public static final List<String> SERVER_KEYS = List.of("mode", "scheduler", "policy", "act", "hook", "slurm");
+    public static final List<String> SERVER_KEYS =
+            List.of("mode", "scheduler", "policy", "act", "hook", "slurm", "kubernetes");
 
     /** Part of every topic's name, between dots. */
     public String cluster = "default";

@@ -2,6 +2,8 @@ package io.gidwatch.server;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import io.gidwatch.hooks.kubernetes.Kubernetes;
+import io.gidwatch.hooks.kubernetes.KubernetesSettings;
 import io.gidwatch.hooks.scheduler.NoScheduler;
 import io.gidwatch.hooks.scheduler.Scheduler;
 import io.gidwatch.hooks.site.Hook;
@@ -22,6 +24,7 @@ public final class ServerConfig extends NodeConfig {
     /** The schedulers that the hooks can work with. */
     public enum SchedulerKind {
         SLURM,
+        KUBERNETES,
         NONE
     }
 
@@ -31,6 +34,7 @@ public final class ServerConfig extends NodeConfig {
     public Scope act = new Scope();
     public HookSettings hook = new HookSettings();
     public SlurmSettings slurm = new SlurmSettings();
+    public KubernetesSettings kubernetes = new KubernetesSettings();
 
     @Override
     public void validate() {
@@ -43,11 +47,13 @@ public final class ServerConfig extends NodeConfig {
             checkArgument(watcher.jobVariable == null, "watcher.job_variable is only for scheduler: none");
         }
         slurm.validate();
+        kubernetes.validate();
     }
 
     public Scheduler newScheduler() {
         return switch (scheduler) {
             case SLURM -> new Slurm(slurm);
+            case KUBERNETES -> openKubernetes();
             case NONE ->
                 openHook()
                         .<Scheduler>map(site -> new HookScheduler(cluster, site, hook))
@@ -65,6 +71,14 @@ public final class ServerConfig extends NodeConfig {
             return hook.open();
         } catch (IllegalArgumentException e) {
             throw new BadInputException(String.valueOf(e.getMessage()));
+        }
+    }
+
+    private Scheduler openKubernetes() {
+        try {
+            return new Kubernetes(kubernetes, mode);
+        } catch (IllegalArgumentException e) {
+            throw new BadInputException(String.valueOf(e.getMessage()), e);
         }
     }
 }

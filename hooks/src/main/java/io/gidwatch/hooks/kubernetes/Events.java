@@ -1,0 +1,45 @@
+package io.gidwatch.hooks.kubernetes;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.gidwatch.hooks.scheduler.SchedulerException;
+import java.time.Instant;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Tells what was done where {@code kubectl describe} shows it. The deed stands even if that fails. */
+final class Events {
+    private static final Logger LOG = LoggerFactory.getLogger(Events.class);
+
+    private final Api api;
+
+    Events(Api api) {
+        this.api = api;
+    }
+
+    void normal(Ref about, String reason, String message) {
+        post("Normal", about, reason, message);
+    }
+
+    void warning(Ref about, String reason, String message) {
+        post("Warning", about, reason, message);
+    }
+
+    private void post(String type, Ref about, String reason, String message) {
+        String now = Instant.now().toString();
+        ObjectNode event = Json.object()
+                .put("type", type)
+                .put("reason", reason)
+                .put("message", message)
+                .put("count", 1)
+                .put("firstTimestamp", now)
+                .put("lastTimestamp", now);
+        event.putObject("metadata").put("generateName", "gidwatch-");
+        event.putObject("source").put("component", Api.MANAGER);
+        event.set("involvedObject", about.toJson().put("namespace", about.namespace()));
+        try {
+            api.create(Resource.EVENTS, about.namespace().isEmpty() ? "default" : about.namespace(), event);
+        } catch (SchedulerException e) {
+            LOG.warn("{} {} gets no event {}. {}", about.kind(), about.name(), reason, e.getMessage());
+        }
+    }
+}

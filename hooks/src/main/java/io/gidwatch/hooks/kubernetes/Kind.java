@@ -1,0 +1,57 @@
+package io.gidwatch.hooks.kubernetes;
+
+import com.google.common.base.Ascii;
+import java.util.Arrays;
+import java.util.Optional;
+
+/** The kinds of workload whose gangs gidwatch knows how to restart. */
+public enum Kind {
+    JOB(new Resource("batch", "v1", "jobs", "Job"), "", "/spec/suspend"),
+    JOBSET(
+            new Resource("jobset.x-k8s.io", "v1alpha2", "jobsets", "JobSet"),
+            "jobset.sigs.k8s.io/jobset-name",
+            "/spec/suspend"),
+    PYTORCHJOB(
+            new Resource("kubeflow.org", "v1", "pytorchjobs", "PyTorchJob"),
+            "training.kubeflow.org/job-name",
+            "/spec/runPolicy/suspend"),
+    MPIJOB(
+            new Resource("kubeflow.org", "v2beta1", "mpijobs", "MPIJob"),
+            "training.kubeflow.org/job-name",
+            "/spec/runPolicy/suspend"),
+    LEADERWORKERSET(
+            new Resource("leaderworkerset.x-k8s.io", "v1", "leaderworkersets", "LeaderWorkerSet"),
+            "leaderworkerset.sigs.k8s.io/name",
+            ""),
+    VOLCANO(new Resource("batch.volcano.sh", "v1alpha1", "jobs", "Job"), "volcano.sh/job-name", "");
+
+    @SuppressWarnings("ImmutableEnumChecker") // A record of strings.
+    final Resource resource;
+
+    /** The label in which its pods carry its name; empty for a Job, which has a selector of its own. */
+    final String nameLabel;
+
+    /** The JSON pointer of the field that suspends it; empty if it has none. */
+    final String suspendField;
+
+    Kind(Resource resource, String nameLabel, String suspendField) {
+        this.resource = resource;
+        this.nameLabel = nameLabel;
+        this.suspendField = suspendField;
+    }
+
+    /** Another version of a kind may mean other things by its fields, so it is not that kind. */
+    static Optional<Kind> of(Ref ref) {
+        return Arrays.stream(values()).filter(kind -> ref.is(kind.resource)).findFirst();
+    }
+
+    /** As in the configuration and in ids. */
+    String word() {
+        return Ascii.toLowerCase(name());
+    }
+
+    /** Whether some of its pods belong to it by way of a Job. */
+    boolean ownsJobs() {
+        return this == JOBSET || this == MPIJOB;
+    }
+}

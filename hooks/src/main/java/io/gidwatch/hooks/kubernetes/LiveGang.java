@@ -1,0 +1,76 @@
+package io.gidwatch.hooks.kubernetes;
+
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.gidwatch.hooks.scheduler.SchedulerException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * A gang as the API server has just shown it, with its objects whole. Nothing is changed on any other evidence.
+ *
+ * @param object the workload's own
+ */
+record LiveGang(Kind kind, Gang gang, JsonNode object, List<JsonNode> pods) {
+    private static final Pattern ID =
+            Pattern.compile("(?<namespace>[^/]+)/(?<kind>[^/]+)/(?<name>[^/:@]+)(:(?<group>\\d+))?@[^/]+");
+
+    /** Empty if there is no such gang among these kinds. Another workload of the same name is not it. */
+    static Optional<LiveGang> read(Api api, List<Kind> kinds, String id) throws SchedulerException {
+        Matcher parts = ID.matcher(id);
+        Kind kind = parts.matches()
+                ? kinds.stream()
+                        .filter(one -> one.word().equals(parts.group("kind")))
+                        .findFirst()
+                        .orElse(null)
+                : null;
+        if (kind == null) {
+            return Optional.empty();
+        }
+        String namespace = parts.group("namespace");
+        JsonNode object = api.get(kind.resource, namespace, parts.group("name")).orElse(null);
+        if (object == null) {
+            return Optional.empty();
+        }
+        List<JsonNode> pods = api.list(
+                Resource.PODS, namespace, selector(kind, object, Objects.requireNonNullElse(parts.group("group"), "")));
+        List<Owner> owners = new ArrayList<>(List.of(Owner.of(kind, object)));
+        if (kind.ownsJobs()) {
+            api.list(Kind.JOB.resource, namespace, "").forEach(job -> owners.add(Owner.of(Kind.JOB, job)));
+        }
+        return Gangs.of(owners, pods.stream().map(Pod::of).toList()).stream()
+                .filter(gang -> gang.id().equals(id))
+                .findFirst()
+                .map(gang -> new LiveGang(kind, gang, object, own(gang, pods)));
+    }
+
+    /** Labels only narrow the search. Whose a pod is, its controller says. */
+    private static String selector(Kind kind, JsonNode object, String group) {
+        if (kind == Kind.JOB) {
+            return object.at("/spec/selector/matchLabels")
+                    .propertyStream()
+                    .map(label -> label.getKey() + "=" + label.getValue().asText())
+                    .collect(joining(","));
+        }
+        return kind.nameLabel + "=" + object.at("/metadata/name").asText()
+                + (group.isEmpty() ? "" : "," + Pod.GROUP_LABEL + "=" + group);
+    }
+
+    private static List<JsonNode> own(Gang gang, List<JsonNode> pods) {
+        Set<Ref> refs = gang.pods().stream().map(Pod::ref).collect(toSet());
+        return pods.stream()
+                .filter(pod -> refs.contains(Ref.of(Resource.PODS, pod)))
+                .toList();
+    }
+
+    Ref root() {
+        return gang.root();
+    }
+}

@@ -1,0 +1,218 @@
+package io.gidwatch.lab.kubernetes;
+
+import static io.gidwatch.lab.kubernetes.Driver.assertDone;
+import static io.gidwatch.lab.kubernetes.Driver.gist;
+import static io.gidwatch.lab.kubernetes.Tenant.eventually;
+import static io.gidwatch.lab.kubernetes.Tenant.uids;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.gidwatch.hooks.kubernetes.Kind;
+import io.gidwatch.hooks.scheduler.JobView;
+import io.gidwatch.schemas.ActionKind;
+import io.gidwatch.schemas.DrainedBy;
+import io.gidwatch.schemas.JobState;
+import io.gidwatch.schemas.Mode;
+import io.gidwatch.schemas.Outcome;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** What others can do to a Job or a node while gidwatch works on it, with the real Job controller. */
+class JobsAndNodesIT {
+    private static final ControlPlane PLANE = ControlPlane.shared();
+
+    private static Path acting;
+    private static Path observing;
+    private static Tenant tenant;
+    private Driver driver;
+
+    @BeforeAll
+    static void start() {
+        acting = PLANE.installChart("acting", "--set=config.mode=act");
+        observing = PLANE.installChart("observing");
+        tenant = new Tenant(PLANE, "jobs");
+    }
+
+    @BeforeEach
+    void connect() {
+        driver = new Driver(acting, Mode.ACT, settings -> {});
+    }
+
+    @AfterEach
+    void clear() {
+        driver.close();
+        tenant.clear();
+    }
+
+    @AfterAll
+    static void stop() {
+        tenant.close();
+        PLANE.uninstallChart("acting");
+        PLANE.uninstallChart("observing");
+    }
+
+    @Test
+    void aReportAboutAReplacedPodSparesItsSuccessorsWhichCanStillBeRestartedForAHitOfTheirOwn() {
+        HasMetadata job = tenant.runJob("train", 2);
+        List<Pod> first = tenant.running("train");
+        JobView seen = driver.jobOf(first);
+
+        tenant.patch(job, "{spec: {suspend: true}}");
+        assertThat(gist(driver.requeue(seen, first.get(0)))).isEqualTo("WITHHELD POD_GONE");
+        eventually().until(() -> tenant.admin.pods().list().getItems().isEmpty());
+        tenant.patch(job, "{spec: {suspend: false}}");
+        List<Pod> second = tenant.awaitSuccessors("train", first);
+        assertThat(gist(driver.requeue(seen, first.get(0)))).isEqualTo("WITHHELD POD_GONE");
+        assertThat(tenant.events(job)).isEmpty();
+
+        assertDone(driver.requeue(seen, second.get(0)));
+        assertThat(gist(driver.requeue(seen, second.get(1)))).isEqualTo("WITHHELD ALREADY_RESTARTED");
+        assertThat(driver.jobOf(tenant.awaitSuccessors("train", second)).restarts())
+                .isOne();
+    }
+
+    @Test
+    void aNewJobWithAnOldOnesNameIsAnotherJob() {
+        tenant.runJob("again", 1);
+        List<Pod> old = tenant.running("again");
+        JobView earlier = driver.jobOf(old);
+        tenant.clear();
+        tenant.runJob("again", 1);
+
+        assertThat(driver.jobOf(tenant.running("again")).id()).isNotEqualTo(earlier.id());
+        assertThat(gist(driver.requeue(earlier, old.get(0)))).isEqualTo("WITHHELD UNKNOWN_JOB");
+    }
+
+    @Test
+    void aJobThatItsOwnerSuspendsInMidRestartStaysSuspended() {
+        HasMetadata job = tenant.runJob("held", 1);
+        List<Pod> pods = tenant.running("held");
+        JobView seen = driver.jobOf(pods);
+        tenant.podsHang = true;
+        assertDone(driver.requeue(seen, pods.get(0)));
+        PLANE.kubectl(
+                "apply",
+                "--server-side",
+                "--filename="
+                        + PLANE.file("apiVersion: batch/v1\nkind: Job\nmetadata: {name: held, namespace: jobs}\n"
+                                + "spec: {suspend: true}"));
+        tenant.podsHang = false;
+
+        eventually().until(() -> tenant.events(job).contains("GidwatchLeftSuspended"));
+        assertThat(tenant.read(job).at("/spec/suspend").asBoolean()).isTrue();
+    }
+
+    @Test
+    void aPodThatNeverEndsDoesNotKeepItsJobSuspended() {
+        driver.close();
+        driver = new Driver(acting, Mode.ACT, settings -> settings.stuckAfter = Duration.ofSeconds(1));
+        HasMetadata job = tenant.runJob("stuck", 1, "terminationGracePeriodSeconds: 1");
+        List<Pod> pods = tenant.running("stuck");
+        tenant.podsHang = true;
+        assertDone(driver.requeue(driver.jobOf(pods), pods.get(0)));
+
+        assertThat(driver.jobOf(tenant.awaitSuccessors("stuck", pods)).restarts())
+                .isOne();
+        eventually().until(() -> tenant.events(job).contains("GidwatchStoppedWaiting"));
+    }
+
+    @Test
+    void aJobThatOptsOutOrHasALaterReleasesRecordOrHasFailedIsLeftAlone() {
+        HasMetadata job = tenant.runJob("shy", 1);
+        List<Pod> pods = tenant.running("shy");
+        JobView seen = driver.jobOf(pods);
+        PLANE.kubectl("annotate", "job", "shy", "gidwatch.io/requeue=off", "--namespace=jobs");
+        assertThat(gist(driver.requeue(seen, pods.get(0)))).isEqualTo("WITHHELD OPTED_OUT");
+
+        tenant.patch(job, "{metadata: {annotations: null}}");
+        PLANE.kubectl("annotate", "job", "shy", "gidwatch.io/restart={\"version\":2}", "--namespace=jobs");
+        assertThat(gist(driver.requeue(seen, pods.get(0)))).isEqualTo("WITHHELD SCHEDULER_REFUSED");
+
+        tenant.end(pods.get(0), "Failed");
+        eventually().until(() -> driver.jobOf(pods).state() == JobState.FAILED);
+        assertThat(gist(driver.requeue(seen, pods.get(0)))).isEqualTo("WITHHELD NOT_RECREATED");
+    }
+
+    @Test
+    void aJobThatToleratesEveryTaintIsNotSentBackToTheFaultyNode() {
+        tenant.runJob("anywhere", 1, "tolerations: [{operator: Exists}]");
+        List<Pod> pods = tenant.running("anywhere");
+        String node = pods.get(0).getSpec().getNodeName();
+        assertDone(driver.onNode(ActionKind.DRAIN, node));
+
+        assertThat(gist(driver.requeue(driver.jobOf(pods), pods.get(0), node))).isEqualTo("WITHHELD NOT_DRAINED");
+    }
+
+    @Test
+    void aCordonIsAnotherPartysDrainAndATaintLiftedByHandTakesItsConditionWithIt() {
+        tenant.patch(tenant.node("n1"), "{spec: {unschedulable: true}}");
+        assertThat(gist(driver.onNode(ActionKind.DRAIN, "n1"))).isEqualTo("WITHHELD DRAINED_BY_OTHER");
+        assertThat(gist(driver.onNode(ActionKind.RELEASE, "n1"))).isEqualTo("WITHHELD DRAINED_BY_OTHER");
+        assertThat(gist(driver.onNode(ActionKind.DRAIN, "../n2"))).isEqualTo("WITHHELD UNKNOWN_NODE");
+
+        assertDone(driver.onNode(ActionKind.DRAIN, "n2"));
+        eventually().until(() -> tenant.conditions("n2").contains("GidwatchDrained=True"));
+        PLANE.kubectl("taint", "node", "n2", "gidwatch.io/drained-");
+        eventually().until(() -> tenant.conditions("n2").contains("GidwatchDrained=False"));
+    }
+
+    @Test
+    void theListOfNodesNeverLagsBehindGidwatchsOwnDrain() throws Exception {
+        for (int i = 0; i < 20; i++) {
+            driver.kubernetes.drain("n3", "gidwatch: a GID moved");
+            assertThat(driver.kubernetes.nodes()).anyMatch(node -> node.drainedBy() == DrainedBy.GIDWATCH);
+            driver.kubernetes.release("n3");
+            assertThat(driver.kubernetes.nodes()).noneMatch(node -> node.drainedBy() == DrainedBy.GIDWATCH);
+        }
+    }
+
+    @Test
+    void observingNeedsNoRightToWriteAndLeavesAnotherServersRestartAsItIs() throws Exception {
+        HasMetadata job = tenant.runJob("watched", 1);
+        List<Pod> pods = tenant.running("watched");
+        try (Driver observer = new Driver(observing, Mode.OBSERVE, settings -> {})) {
+            JobView seen = observer.jobOf(pods);
+            assertThat(gist(observer.onNode(ActionKind.DRAIN, "n1"))).isEqualTo("WITHHELD OBSERVING");
+            assertThat(gist(observer.requeue(seen, pods.get(0)))).isEqualTo("WITHHELD OBSERVING");
+            assertThat(observer.kubernetes.warnings()).isEmpty();
+            assertThat(uids(tenant.running("watched"))).isEqualTo(uids(pods));
+
+            tenant.podsHang = true;
+            assertDone(driver.requeue(seen, pods.get(0)));
+            driver.close();
+            tenant.podsHang = false;
+            eventually().until(() -> tenant.admin.pods().list().getItems().isEmpty());
+            assertThat(observer.kubernetes.warnings())
+                    .singleElement()
+                    .asString()
+                    .contains(seen.id());
+            assertThat(tenant.read(job).at("/spec/suspend").asBoolean()).isTrue();
+        }
+    }
+
+    @Test
+    void missingRightsAreNamed() throws Exception {
+        tenant.runJob("denied", 1);
+        List<Pod> pods = tenant.running("denied");
+        try (Driver powerless = new Driver(observing, Mode.ACT, settings -> {});
+                Driver blind = new Driver(observing, Mode.OBSERVE, settings -> settings.kinds = List.of(Kind.MPIJOB))) {
+            assertThat(powerless.kubernetes.warnings())
+                    .singleElement()
+                    .asString()
+                    .endsWith("patch nodes, patch nodes/status, create events, patch jobs.batch.");
+            Outcome outcome = powerless.requeue(powerless.jobOf(pods), pods.get(0));
+            assertThat(gist(outcome)).isEqualTo("FAILED NOT_PERMITTED");
+            assertThat(outcome.getDetail()).contains("may not patch jobs.batch");
+            assertThatThrownBy(blind.kubernetes::jobs)
+                    .hasMessageContaining("may not list and watch mpijobs.kubeflow.org");
+        }
+    }
+}

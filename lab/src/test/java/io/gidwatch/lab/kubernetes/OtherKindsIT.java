@@ -1,0 +1,305 @@
+package io.gidwatch.lab.kubernetes;
+
+import static io.gidwatch.lab.kubernetes.Driver.assertDone;
+import static io.gidwatch.lab.kubernetes.Driver.gist;
+import static io.gidwatch.lab.kubernetes.Tenant.eventually;
+import static io.gidwatch.lab.kubernetes.Tenant.uid;
+import static io.gidwatch.lab.kubernetes.Tenant.uids;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.gidwatch.hooks.kubernetes.Kind;
+import io.gidwatch.hooks.scheduler.JobView;
+import io.gidwatch.schemas.Mode;
+import io.gidwatch.schemas.Reason;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/**
+ * The requests that kinds other than Job get, on the real API server with the chart's service account. None of their own
+ * controllers runs: the tests make the objects that those would, under definitions with only the fields that matter.
+ */
+class OtherKindsIT {
+    private static final ControlPlane PLANE = ControlPlane.shared();
+    private static final String SUSPEND = "{suspend: {type: boolean}}";
+    private static final String RUN_POLICY = "{runPolicy: {type: object, properties: " + SUSPEND + "}}";
+    private static final String DEFINITION = """
+            ---
+            apiVersion: apiextensions.k8s.io/v1
+            kind: CustomResourceDefinition
+            metadata:
+              name: %4$s.%1$s
+              labels: {lab: other-kinds}
+              annotations: {api-approved.kubernetes.io: unapproved}
+            spec:
+              group: %1$s
+              scope: Namespaced
+              names: {kind: %3$s, plural: %4$s}
+              versions:
+                - name: %2$s
+                  served: true
+                  storage: true
+                  schema:
+                    openAPIV3Schema:
+                      type: object
+                      properties:
+                        spec: {type: object, properties: %5$s}
+                        status: &any {type: object, x-kubernetes-preserve-unknown-fields: true}
+                        target: *any
+                        action: {type: string}
+            """;
+
+    private static Path kubeconfig;
+    private static Tenant tenant;
+    private static Driver driver;
+    private static Driver byDefault;
+
+    @BeforeAll
+    static void start() {
+        PLANE.apply(define("jobset.x-k8s.io", "v1alpha2", "JobSet", SUSPEND)
+                + define("kubeflow.org", "v1", "PyTorchJob", RUN_POLICY)
+                + define("kubeflow.org", "v2beta1", "MPIJob", RUN_POLICY)
+                + define("leaderworkerset.x-k8s.io", "v1", "LeaderWorkerSet", "{replicas: {type: integer}}")
+                + define("batch.volcano.sh", "v1alpha1", "Job", "{maxRetry: {type: integer}}")
+                + define("bus.volcano.sh", "v1alpha1", "Command", "{}")
+                + define("kueue.x-k8s.io", "v1beta2", "Workload", "{active: {type: boolean, default: true}}"));
+        kubeconfig = PLANE.installChart(
+                "kinds",
+                "--set=config.mode=act,config.kubernetes.kueue=true",
+                "--set=config.kubernetes.kinds={job,jobset,pytorchjob,mpijob,leaderworkerset,volcano}");
+        PLANE.kubectl("wait", "--for=condition=Established", "crd", "--selector=lab=other-kinds");
+        tenant = new Tenant(PLANE, "other");
+        driver = everyKind();
+        byDefault = new Driver(kubeconfig, Mode.OBSERVE, settings -> {});
+    }
+
+    private static String define(String group, String version, String kind, String spec) {
+        return DEFINITION.formatted(group, version, kind, kind.toLowerCase(Locale.ROOT) + "s", spec);
+    }
+
+    private static Driver everyKind() {
+        return new Driver(kubeconfig, Mode.ACT, settings -> {
+            settings.kinds = List.of(Kind.values());
+            settings.kueue = true;
+        });
+    }
+
+    @AfterEach
+    void clear() {
+        tenant.clear();
+    }
+
+    @AfterAll
+    static void stop() {
+        driver.close();
+        byDefault.close();
+        tenant.close();
+        PLANE.uninstallChart("kinds");
+    }
+
+    @Test
+    void theChartGrantsEveryRightThatTheseKindsNeed() throws Exception {
+        assertThat(driver.kubernetes.warnings()).isEmpty();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "jobset.x-k8s.io/v1alpha2, JobSet, jobset.sigs.k8s.io/jobset-name, /spec/suspend, 2",
+        "kubeflow.org/v1, PyTorchJob, training.kubeflow.org/job-name, /spec/runPolicy/suspend, 0",
+        "kubeflow.org/v2beta1, MPIJob, training.kubeflow.org/job-name, /spec/runPolicy/suspend, 1"
+    })
+    void aKindThatCanBeSuspendedIsResumedOnceAllItsPodsHaveEnded(
+            String apiVersion, String kind, String label, String field, int podsInJobs) {
+        HasMetadata workload = object(apiVersion, kind, "name: gang", "spec: {}");
+        String labels = "labels: {app: gang, %s: gang}".formatted(label);
+        for (int i = 0; i < 2; i++) {
+            if (i < podsInJobs) {
+                childJob("gang-" + i, workload, labels);
+            } else {
+                tenant.runPod("gang-" + i, "n1", labels + ", " + ownedBy(workload));
+            }
+        }
+        List<Pod> pods = eventually().until(() -> tenant.running("gang"), running -> running.size() == 2);
+        tenant.runPod("impostor", "n1", "labels: {%s: gang}".formatted(label));
+        assertOnlyReportedByDefault(pods);
+        JobView job = driver.jobOf(pods);
+        assertThat(job.id()).startsWith("other/" + kind.toLowerCase(Locale.ROOT) + "/gang@");
+
+        assertDone(driver.requeue(job, pods.get(0)));
+        assertThat(tenant.read(workload).at(field).asBoolean()).isTrue();
+        assertThat(uids(tenant.running("gang"))).isEqualTo(uids(pods));
+
+        tenant.admin.batch().v1().jobs().delete();
+        pods.forEach(pod -> tenant.admin.resource(pod).delete());
+        driver.awaitEndOfRestart(job);
+        assertThat(tenant.read(workload).at(field).toString()).isEqualTo("false");
+        assertThat(tenant.read(workload).at("/metadata/generation").asInt())
+                .as("the spec's first version, and two changes")
+                .isEqualTo(3);
+    }
+
+    @Test
+    void aGroupOfALeaderWorkerSetIsRestartedByEvictingItsLeaderAlone() {
+        HasMetadata set = object("leaderworkerset.x-k8s.io/v1", "LeaderWorkerSet", "name: llm", "spec: {}");
+        statefulSet("llm", set, "0", "0");
+        Pod leader = eventually()
+                .until(() -> tenant.running("llm"), pods -> !pods.isEmpty())
+                .get(0);
+        statefulSet("llm-0", leader, "0", "1");
+        statefulSet("llm-other", set, "1", "0");
+        Pod worker = eventually()
+                .until(() -> tenant.running("llm-0"), pods -> !pods.isEmpty())
+                .get(0);
+        List<Pod> otherGroup = eventually().until(() -> tenant.running("llm-other"), pods -> !pods.isEmpty());
+        assertOnlyReportedByDefault(List.of(leader, worker));
+        JobView group = driver.jobOf(List.of(leader, worker));
+        assertThat(group.id()).startsWith("other/leaderworkerset/llm:0@");
+
+        tenant.podsHang = true;
+        assertDone(driver.requeue(group, worker));
+        eventually().until(() -> tenant.running("llm").isEmpty());
+        assertThat(tenant.read(leader).at("/status/conditions").findValuesAsText("reason"))
+                .contains("EvictionByEvictionAPI");
+        eventually().until(() -> tenant.running("llm-0").isEmpty());
+        tenant.podsHang = false;
+
+        assertThat(driver.jobOf(tenant.awaitSuccessors("llm", List.of(leader))).restarts())
+                .isOne();
+        assertThat(driver.jobOf(otherGroup).restarts()).isZero();
+        tenant.admin.apps().statefulSets().delete();
+    }
+
+    @Test
+    void aVolcanoJobGetsOneCommandAndNoneThatWouldUseUpItsRetries() {
+        HasMetadata volcano = object(
+                "batch.volcano.sh/v1alpha1",
+                "Job",
+                "name: ash",
+                "spec: {maxRetry: 3}\nstatus: {state: {phase: Running}, retryCount: 2}");
+        Pod pod = tenant.runPod("ash-0", "n1", "labels: {volcano.sh/job-name: ash}, " + ownedBy(volcano));
+        assertOnlyReportedByDefault(List.of(pod));
+        JobView job = driver.jobOf(List.of(pod));
+        assertThat(gist(driver.requeue(job, pod))).isEqualTo("WITHHELD NOT_RECREATED");
+
+        tenant.patch(volcano, "{spec: {maxRetry: 4}}");
+        assertDone(driver.requeue(job, pod));
+        eventually().until(() -> !commands(volcano).isEmpty());
+        tenant.admin.resource(pod).delete();
+        driver.awaitEndOfRestart(job);
+
+        assertThat(commands(volcano)).hasSize(1);
+        JsonNode command = new ObjectMapper().valueToTree(commands(volcano).get(0));
+        assertThat(command.path("action").asText()).isEqualTo("RestartJob");
+        assertThat(command.at("/target/apiVersion").asText()).isEqualTo("batch.volcano.sh/v1alpha1");
+        assertThat(command.at("/target/kind").asText()).isEqualTo("Job");
+        assertThat(command.at("/target/name").asText()).isEqualTo("ash");
+        assertThat(command.at("/target/uid").asText()).isEqualTo(uid(volcano));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"2999-01-01T00:00:00Z, 1", "2000-01-01T00:00:00Z, 0"})
+    void aRequestThatACrashKeptBackIsMadeLaterUnlessNewPodsHaveCome(String oldUntil, int expected) {
+        String name = "late" + expected;
+        HasMetadata volcano =
+                object("batch.volcano.sh/v1alpha1", "Job", "name: " + name, "status: {state: {phase: Running}}");
+        tenant.runPod(name, "n1", "labels: {volcano.sh/job-name: %s}, %s".formatted(name, ownedBy(volcano)));
+        String record = """
+                {"version": 1, "uid": "%s", "count": 1, "oldUntil": "%s", "progress":
+                 {"way": "VOLCANO_COMMAND", "target": "0", "pulled": false, "since": "2000-01-01T00:00:00Z"}}
+                """.formatted(uid(volcano), oldUntil).replace("\n", "");
+        tenant.patch(volcano, "{metadata: {annotations: {gidwatch.io/restart: '%s'}}}".formatted(record));
+
+        eventually().ignoreExceptions().until(() -> !driver.kubernetes.jobs().isEmpty());
+        eventually()
+                .until(() -> !tenant.read(volcano)
+                        .at("/metadata/annotations")
+                        .toString()
+                        .contains("false"));
+        assertThat(commands(volcano)).hasSize(expected);
+    }
+
+    @Test
+    void underKueueTheWorkloadIsDeactivatedAndAnotherServerReactivatesItAndSuspendIsNeverTouched() {
+        HasMetadata job = tenant.runJob("queued", 1);
+        List<Pod> pods = tenant.running("queued");
+        tenant.patch(job, "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}}");
+        HasMetadata workload = object(
+                "kueue.x-k8s.io/v1beta2",
+                "Workload",
+                "name: job-queued, labels: {kueue.x-k8s.io/job-uid: '%s'}, %s".formatted(uid(job), ownedBy(job)),
+                "spec: {}");
+        assertOnlyReportedByDefault(pods);
+        JobView seen = driver.jobOf(pods);
+
+        assertDone(driver.requeue(seen, pods.get(0)));
+        eventually().until(() -> !tenant.read(workload).at("/spec/active").asBoolean());
+        driver.close();
+        assertThat(tenant.read(job).at("/spec/suspend").asBoolean()).isFalse();
+        tenant.patch(job, "{spec: {suspend: true}}"); // As Kueue would.
+
+        driver = everyKind();
+        eventually().ignoreExceptions().until(() -> !driver.kubernetes.jobs().isEmpty());
+        driver.awaitEndOfRestart(seen);
+        assertThat(tenant.read(workload).at("/spec/active").asBoolean()).isTrue();
+        assertThat(tenant.read(job).at("/spec/suspend").asBoolean()).isTrue();
+    }
+
+    private static void assertOnlyReportedByDefault(List<Pod> pods) {
+        eventually().until(() -> byDefault.jobOf(pods).leaveAlone(), reason -> reason == Reason.KIND_NOT_ENABLED);
+    }
+
+    private static List<GenericKubernetesResource> commands(HasMetadata job) {
+        return tenant.admin.genericKubernetesResources("bus.volcano.sh/v1alpha1", "Command").list().getItems().stream()
+                .filter(command -> command.hasOwnerReferenceFor(job))
+                .toList();
+    }
+
+    private static HasMetadata object(String apiVersion, String kind, String metadata, String rest) {
+        return tenant.create(
+                "apiVersion: %s\nkind: %s\nmetadata: {%s}\n%s".formatted(apiVersion, kind, metadata, rest));
+    }
+
+    private static void childJob(String name, HasMetadata owner, String labels) {
+        object("batch/v1", "Job", "name: " + name + ", " + ownedBy(owner), """
+                spec:
+                  template:
+                    metadata: {%s}
+                    spec: {nodeName: n2, restartPolicy: Never, containers: [{name: main, image: none}]}
+                """.formatted(labels));
+    }
+
+    private static void statefulSet(String name, HasMetadata owner, String group, String worker) {
+        object("apps/v1", "StatefulSet", "name: " + name + ", " + ownedBy(owner), """
+                spec:
+                  selector: {matchLabels: {app: %1$s}}
+                  template:
+                    metadata:
+                      labels:
+                        app: %1$s
+                        leaderworkerset.sigs.k8s.io/name: llm
+                        leaderworkerset.sigs.k8s.io/group-index: "%2$s"
+                        leaderworkerset.sigs.k8s.io/worker-index: "%3$s"
+                    spec: {nodeName: n1, containers: [{name: main, image: none}]}
+                """.formatted(name, group, worker));
+    }
+
+    private static String ownedBy(HasMetadata owner) {
+        return "ownerReferences: [{apiVersion: %s, kind: %s, name: %s, uid: '%s', controller: true, blockOwnerDeletion: true}]"
+                .formatted(
+                        owner.getApiVersion(),
+                        owner.getKind(),
+                        owner.getMetadata().getName(),
+                        uid(owner));
+    }
+}
