@@ -2,7 +2,7 @@
 config:
   cluster: default
   mode: observe
-  scheduler: none
+  scheduler: kubernetes
 
 kafka:
   # To use a Kafka of your own, name two Secrets, each with its client settings under the key client.properties.

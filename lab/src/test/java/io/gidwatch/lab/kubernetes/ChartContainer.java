@@ -98,7 +98,7 @@ final class ChartContainer implements AutoCloseable {
         return root.resolve("var/lib/gidwatch");
     }
 
-    void start(Path kubeconfig, String... options) throws IOException {
+    void start(String... options) throws IOException {
         List<String> line =
                 new ArrayList<>(List.of(Guest.ROOT.resolve("gidwatch").toString()));
         container.get("args").forEach(argument -> line.add(replace(argument.asText())));
@@ -107,7 +107,6 @@ final class ChartContainer implements AutoCloseable {
         ProcessBuilder builder = new ProcessBuilder(line)
                 .redirectErrorStream(true)
                 .redirectOutput(root.resolve("log").toFile());
-        builder.environment().put("KUBECONFIG", kubeconfig.toString());
         builder.environment().put("JAVA_OPTS", "-XX:TieredStopAtLevel=1"); // It starts sooner.
         process = builder.start();
     }

@@ -53,7 +53,9 @@ class ChartIT {
 
     @Test
     void aWatcherJoinsTheEmbeddedBrokerWithNothingButWhatTheChartGivesIt() throws Exception {
+        // Outside a pod, the server has to be told where its account's token is.
         Path account = plane.installChart(NAMESPACE);
+        plane.installChart(NAMESPACE, "--set=config.kubernetes.kubeconfig=" + account);
         int port = freePort();
         int httpPort = freePort();
         Map<String, String> standIns = Map.of(
@@ -67,9 +69,9 @@ class ChartIT {
         try (ChartContainer server = new ChartContainer(NAMESPACE, SERVER, folder.resolve("server"), standIns);
                 ChartContainer watcher = new ChartContainer(NAMESPACE, WATCHER, folder.resolve("node"), standIns)) {
             assertThat(probe(httpPort)).isNotZero();
-            server.start(account, "--port=" + httpPort, "--listen-port=" + port);
-            watcher.start(folder.resolve("no-kubeconfig"));
-            eventually().untilAsserted(() -> assertThat(server.output()).contains("gidwatch is up", "observe mode"));
+            server.start("--port=" + httpPort, "--listen-port=" + port);
+            watcher.start();
+            eventually().untilAsserted(() -> assertThat(server.output()).contains("gidwatch is up", "observe mode, with scheduler kubernetes"));
             assertThat(probe(httpPort)).isZero();
 
             eventually()

@@ -44,7 +44,7 @@ class ChartValuesIT {
     }
 
     @Test
-    void theSchemaAllowsEveryKeyThatGidwatchReads() throws IOException {
+    void theSchemaAllowsExactlyTheKeysThatGidwatchReads() throws IOException {
         JsonNode config = new ObjectMapper()
                 .readTree(ControlPlane.CHART.resolve("values.schema.json").toFile())
                 .at("/properties/config/properties");
@@ -53,7 +53,7 @@ class ChartValuesIT {
 
         assertThat(config.propertyStream().map(Map.Entry::getKey))
                 .as("the keys of config in values.schema.json")
-                .containsAll(sections.keySet());
+                .containsExactlyInAnyOrderElementsOf(sections.keySet());
         sections.forEach((name, type) -> assertThat(
                         config.get(name).at("/propertyNames/enum").valueStream().map(JsonNode::asText))
                 .as("the keys of config.%s in values.schema.json", name)
