@@ -38,6 +38,27 @@
   <build>
     <plugins>
       <plugin>
+        <!-- Avro's plugin does not notice that a file which another imports has changed. -->
+        <artifactId>maven-antrun-plugin</artifactId>
+        <version>3.2.0</version>
+        <executions>
+          <execution>
+            <phase>initialize</phase>
+            <goals>
+              <goal>run</goal>
+            </goals>
+            <configuration>
+              <target>
+                <dependset>
+                  <srcfileset dir="src/main/avro"/>
+                  <targetfileset dir="target" includes="generated-sources/avro/**"/>
+                </dependset>
+              </target>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <groupId>org.apache.avro</groupId>
         <artifactId>avro-maven-plugin</artifactId>
         <executions>
