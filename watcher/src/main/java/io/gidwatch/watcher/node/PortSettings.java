@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import io.gidwatch.roce.Subnet;
 import io.gidwatch.schemas.Role;
+import io.gidwatch.watcher.profile.Expected;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +18,13 @@ public final class PortSettings {
     /** The job GID's address, or a subnet that holds it. */
     public @Nullable String address;
 
+    /** What the port should look like, over and above {@code watcher.profile}. */
+    public @Nullable Expected expect;
+
     void validate(String key) {
+        if (expect != null) {
+            expect.validate(key + ".expect");
+        }
         checkArgument(
                 gidIndex == null || (gidIndex >= 0 && gidIndex <= 0xffff), "%s.gid_index must be from 0 to 65535", key);
         checkArgument(

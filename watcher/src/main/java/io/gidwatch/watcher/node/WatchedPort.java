@@ -13,6 +13,7 @@ import io.gidwatch.schemas.watcher.Baseline;
 import io.gidwatch.schemas.watcher.KnownPort;
 import io.gidwatch.schemas.watcher.PortCondition;
 import io.gidwatch.watcher.kernel.PortReading;
+import io.gidwatch.watcher.profile.Profile;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -288,7 +289,7 @@ final class WatchedPort {
 
     /** The device, and the port's number where that says anything. */
     String label() {
-        return name().getDevice() + (name().getNumber() == 1 ? "" : ":" + name().getNumber());
+        return Profile.label(name());
     }
 
     PortName name() {

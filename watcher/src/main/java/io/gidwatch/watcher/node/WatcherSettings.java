@@ -3,7 +3,10 @@ package io.gidwatch.watcher.node;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import io.gidwatch.schemas.PortName;
+import io.gidwatch.schemas.Role;
 import io.gidwatch.watcher.holders.JobVariables;
+import io.gidwatch.watcher.profile.Profile;
+import io.gidwatch.watcher.profile.ProfileSettings;
 import java.nio.file.FileSystems;
 import java.nio.file.Path;
 import java.nio.file.PathMatcher;
@@ -12,6 +15,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.regex.PatternSyntaxException;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The {@code watcher:} section of the configuration. docs/faults.md describes each key. */
@@ -33,6 +37,8 @@ public final class WatcherSettings {
     /** By device name or glob, with or without a port number: {@code mlx5_0}, {@code mlx5_*}, {@code mlx4_0:2}. */
     public Map<String, PortSettings> ports = new LinkedHashMap<>();
 
+    public ProfileSettings profile = new ProfileSettings();
+
     public void validate() {
         checkRange("snapshot_period", snapshotPeriod, 100, "100ms");
         checkRange("rescan_period", rescanPeriod, 100, "100ms");
@@ -47,9 +53,10 @@ public final class WatcherSettings {
         checkArgument(
                 jobVariable != null || restartsVariable == null,
                 "watcher.restarts_variable needs watcher.job_variable");
+        profile.validate("watcher.profile");
         ports.forEach((pattern, port) -> {
             String key = "watcher.ports." + pattern;
-            checkArgument(port != null, "%s is empty: give it a role, a gid_index or an address", key);
+            checkArgument(port != null, "%s is empty: give it a role, a gid_index, an address or expect", key);
             try {
                 glob(pattern);
             } catch (PatternSyntaxException e) {
@@ -64,15 +71,30 @@ public final class WatcherSettings {
         return jobVariable == null ? null : new JobVariables(jobVariable, restartsVariable);
     }
 
+    /** What {@code profile} and {@code ports} together say that the node should look like. */
+    public Profile siteProfile() {
+        return new Profile(
+                profile,
+                port -> new Profile.PortRule(
+                        forPort(port).role,
+                        entriesFor(port)
+                                .flatMap(entry -> Stream.ofNullable(entry.expect))
+                                .toList()),
+                ports.values().stream().anyMatch(port -> port.role == Role.COMPUTE));
+    }
+
     /** Each value comes from the first entry that gives it: those that name the port outright, then the globs. */
     PortSettings forPort(PortName port) {
+        return entriesFor(port).reduce(new PortSettings(), PortSettings::orElse);
+    }
+
+    private Stream<PortSettings> entriesFor(PortName port) {
         return ports.entrySet().stream()
                 .filter(entry -> matches(entry.getKey(), port))
                 .sorted(Comparator.comparing((Map.Entry<String, PortSettings> entry) ->
                                 !entry.getKey().equals(numbered(port)))
                         .thenComparing(entry -> !entry.getKey().equals(port.getDevice())))
-                .map(Map.Entry::getValue)
-                .reduce(new PortSettings(), PortSettings::orElse);
+                .map(Map.Entry::getValue);
     }
 
     static boolean matches(String pattern, PortName port) {
