@@ -71,7 +71,9 @@ class ChartIT {
             assertThat(probe(httpPort)).isNotZero();
             server.start("--port=" + httpPort, "--listen-port=" + port);
             watcher.start();
-            eventually().untilAsserted(() -> assertThat(server.output()).contains("gidwatch is up", "observe mode, with scheduler kubernetes"));
+            eventually()
+                    .untilAsserted(() -> assertThat(server.output())
+                            .contains("gidwatch is up", "observe mode, with scheduler kubernetes"));
             assertThat(probe(httpPort)).isZero();
 
             eventually()
