@@ -34,6 +34,11 @@ public record Choice(int index, boolean pinned, String setting) {
         return List.copyOf(choices);
     }
 
+    /** The index that NCCL 2.21 and later take when no variable guides them. It is 0 on a port without IPv4. */
+    public static int ofUnguidedNccl(GidTable table) {
+        return Nccl.search("NCCL_IB_", Map.of(), table);
+    }
+
     /** Whether the settings list devices, and every list leaves this port out. */
     public static boolean leavesOut(Map<String, String> settings, String device, int port) {
         boolean nccl = settings.containsKey("NCCL_IB_HCA");

@@ -1,0 +1,36 @@
+package io.gidwatch.roce.check;
+
+/** What a finding is about. Scripts rely on these names, and docs/check.md describes each. */
+public enum Code {
+    GID_HOLE,
+    GID_MOVED,
+    GID_LOST,
+    GID_GAP,
+    GID_ORDER,
+    ADDRESS_CHANGED,
+    LINK_DOWN,
+    DEVICE_LOST,
+    NO_GIDS,
+    NO_ADDRESS,
+    NO_ROCE_V2,
+    NOT_ROCE,
+    VERSION_UNKNOWN,
+    SPARSE_TABLE,
+    PIN_EMPTY,
+    PIN_LINK_LOCAL,
+    PIN_ROCE_V1,
+    PIN_OTHER_ADDRESS,
+    PIN_NOT_NEEDED,
+    NCCL_PICKS_OTHER,
+    INDEX_DIFFERS,
+    HOSTS_DIFFER,
+    ODD_ONE_OUT,
+    UNREADABLE_ROW,
+    ROWS_MISSING,
+    SEEN_TWICE,
+    ADDRESS_WITHOUT_GID,
+    ADDRESS_DROPS_ON_CARRIER_LOSS,
+    CONTROL_TRAFFIC_ON_COMPUTE_NIC,
+    CONFIG_DRIFT,
+    NOT_CHECKED
+}

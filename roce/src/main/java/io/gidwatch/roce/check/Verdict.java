@@ -1,0 +1,39 @@
+package io.gidwatch.roce.check;
+
+import io.gidwatch.roce.GidEntry;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a check says of one port.
+ *
+ * @param jobGid the entry that a job should use; null if there is none
+ */
+public record Verdict(
+        @Nullable String host, Port port, @Nullable GidEntry jobGid, List<Finding> findings) {
+    public Verdict {
+        findings = findings.stream()
+                .sorted(Comparator.comparing(Finding::severity))
+                .toList();
+    }
+
+    public @Nullable Integer index() {
+        return jobGid == null ? null : jobGid.index();
+    }
+
+    public boolean has(Code code) {
+        return findings.stream().anyMatch(finding -> finding.code() == code);
+    }
+
+    public Verdict with(List<Finding> more) {
+        return more.isEmpty()
+                ? this
+                : new Verdict(
+                        host,
+                        port,
+                        jobGid,
+                        Stream.concat(findings.stream(), more.stream()).toList());
+    }
+}

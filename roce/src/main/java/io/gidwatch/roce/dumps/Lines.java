@@ -1,0 +1,169 @@
+package io.gidwatch.roce.dumps;
+
+import com.google.common.base.Ascii;
+import com.google.common.base.CharMatcher;
+import com.google.common.base.Splitter;
+import com.google.common.primitives.Ints;
+import io.gidwatch.roce.Gid;
+import io.gidwatch.roce.GidEntry;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Recognises the lines of both formats by their words, wherever they start. What stands before is a prefix, such as
+ * pdsh's host name or a mail's quote marks.
+ */
+final class Lines {
+    private static final CharMatcher SEPARATOR =
+            CharMatcher.whitespace().or(CharMatcher.anyOf("|,;\"'`*\u2502")).precomputed();
+    private static final Splitter WORDS = Splitter.on(SEPARATOR).omitEmptyStrings();
+    private static final Set<String> FIELDS =
+            Set.of("hca_id:", "transport:", "port:", "state:", "link_layer:", "gid_tbl_len:");
+    private static final Pattern SLOT = Pattern.compile("(?i)\\bGID ?\\[([^\\]]{0,12})(]:?)?");
+    private static final Pattern TOTAL = Pattern.compile("(?i)n_gids_found ?= ?(\\d{1,9})");
+    private static final Pattern NAME = Pattern.compile("\\w[\\w.@-]{0,63}");
+    private static final Pattern VERSION = Pattern.compile("(?i)(?:IB/)?(?:RoCE_?)?v(\\d*)");
+    private static final Pattern FILLER = Pattern.compile("(?i)[\\d.x]*\\.[\\d.x]*|-+|n/a|(?:IB/)?RoCE|IB");
+    private static final Pattern GID_LIKE = Pattern.compile("(?:^|:)\\w{4}(?::\\w{1,5}){5}|^(?i:fe80:|::ffff:)[^/%]*$");
+    private static final int HIGHEST_INDEX = 0xffff;
+    private static final int MOST_WORDS_IN_A_ROW = 10;
+
+    /** A line, and the words before it. */
+    record Found(List<String> prefix, Line line) {}
+
+    private Lines() {}
+
+    /** Null for a line that is part of no table. */
+    static @Nullable Found recognise(String text) {
+        if (text.indexOf('[') >= 0) {
+            Matcher slot = SLOT.matcher(text);
+            if (slot.find()
+                    && (text.startsWith("GID", slot.start()) || slot.group().endsWith(":"))) {
+                List<String> rest = WORDS.splitToList(text.substring(slot.end()));
+                return new Found(
+                        WORDS.splitToList(text.substring(0, slot.start())),
+                        row(null, "0", slot.group(1).strip(), rest));
+            }
+        }
+        List<String> words = WORDS.splitToList(text);
+        for (int at = 0; at < words.size(); at++) {
+            String word = words.get(at);
+            // With grep's prefix, "n1.txt:mlx5_0", no space follows the colon.
+            int start = word.lastIndexOf(':', word.length() - 2) + 1;
+            Line line = startingWith(word.substring(start), words.subList(at + 1, words.size()));
+            if (line != null) {
+                List<String> prefix = new ArrayList<>(words.subList(0, at));
+                prefix.add(word.substring(0, start));
+                return new Found(prefix, line);
+            }
+        }
+        return damaged(words);
+    }
+
+    private static @Nullable Line startingWith(String word, List<String> rest) {
+        String key = Ascii.toLowerCase(word);
+        if (key.startsWith("n_gids_found")) {
+            Matcher total = TOTAL.matcher(word + String.join("", rest));
+            return total.lookingAt() ? new Line.Total(Integer.parseInt(total.group(1))) : null;
+        }
+        if (FIELDS.contains(key) && !rest.isEmpty() && rest.size() <= 2) {
+            return new Line.Field(key.substring(0, key.length() - 1), rest.get(0));
+        }
+        if (rest.size() < 3) {
+            return null;
+        }
+        if (key.startsWith("dev")
+                && rest.get(0).equalsIgnoreCase("port")
+                && rest.get(2).equalsIgnoreCase("gid")) {
+            return new Line.Header();
+        }
+        boolean row = isNumber(rest.get(0)) && isNumber(rest.get(1)) && hasColons(rest.get(2)) && isName(word);
+        return row ? row(word, rest.get(0), rest.get(1), rest.subList(2, rest.size())) : null;
+    }
+
+    /** More than the two of a time of day, or those of a shortened address. */
+    private static boolean hasColons(String word) {
+        return word.contains("::") || CharMatcher.is(':').countIn(word) > 2;
+    }
+
+    /** {@code rest} is the GID and then, each perhaps blank, its IPv4 form, the version and the interface. */
+    private static Line row(@Nullable String device, String port, String index, List<String> rest) {
+        Integer number = Ints.tryParse(port);
+        Integer slot = Ints.tryParse(index);
+        if (number == null || slot == null || slot < 0 || slot > HIGHEST_INDEX) {
+            return new Line.Broken(device, "its port or index is no number from 0 to " + HIGHEST_INDEX);
+        }
+        Gid gid = rest.isEmpty() ? null : gid(rest.get(0));
+        if (gid == null) {
+            return new Line.Broken(device, "its GID is no 128-bit address");
+        }
+        int version = 0;
+        String netdev = null;
+        for (String word : rest.subList(1, rest.size())) {
+            Matcher given = VERSION.matcher(word);
+            if (version == 0 && given.matches()) {
+                if (!given.group(1).equals("1") && !given.group(1).equals("2")) {
+                    return new Line.Broken(device, "its RoCE version is neither v1 nor v2");
+                }
+                version = Integer.parseInt(given.group(1));
+                netdev = null;
+            } else if (netdev == null && device != null && !FILLER.matcher(word).matches()) {
+                if (!isName(word)) {
+                    break;
+                }
+                netdev = word;
+            }
+        }
+        return new Line.Row(device, number, new GidEntry(slot, gid, version, netdev, 0));
+    }
+
+    private static @Nullable Gid gid(String word) {
+        try {
+            return word.contains(":") && !word.contains("%") ? Gid.parse(word) : null;
+        } catch (IllegalArgumentException e) {
+            return null;
+        }
+    }
+
+    /** A row that has lost a column, or a GID that stands alone. A log's long lines and {@code ip addr} are neither. */
+    private static @Nullable Found damaged(List<String> words) {
+        if (words.size() > MOST_WORDS_IN_A_ROW) {
+            return null;
+        }
+        for (int at = 0; at < words.size(); at++) {
+            String word = words.get(at);
+            if (word.contains(":") && GID_LIKE.matcher(word).find() && (word.length() >= 30 || hasVersion(words))) {
+                int from = at > 0 && words.get(0).endsWith(":") ? 1 : 0;
+                String device = from < at ? words.get(from) : null;
+                String why = at == from
+                        ? "it gives a GID without its device and index"
+                        : "its device, port or index is missing or damaged";
+                return new Found(words.subList(0, from), new Line.Broken(device, why));
+            }
+        }
+        int from = !words.isEmpty() && words.get(0).endsWith(":") ? 1 : 0;
+        boolean cut = words.size() >= from + 3
+                && isNumber(words.get(from + 1))
+                && isNumber(words.get(from + 2))
+                && (hasVersion(words) || Names.isDevice(words.get(from)));
+        return cut
+                ? new Found(words.subList(0, from), new Line.Broken(words.get(from), "its GID is missing or damaged"))
+                : null;
+    }
+
+    private static boolean hasVersion(List<String> words) {
+        return words.contains("v1") || words.contains("v2");
+    }
+
+    static boolean isName(String word) {
+        return NAME.matcher(word).matches();
+    }
+
+    private static boolean isNumber(String word) {
+        return CharMatcher.inRange('0', '9').matchesAllOf(word);
+    }
+}
