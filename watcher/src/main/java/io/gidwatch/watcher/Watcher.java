@@ -63,7 +63,7 @@ public final class Watcher implements AutoCloseable {
                     watcher.driver::askForSnapshot,
                     watcher.failed));
             Store store = new FileStore(data);
-            Consumer<NodeEvent> outlet = new Journal().andThen(sender::publish);
+            Consumer<NodeEvent> outlet = new Journal().andThen(sender::publish).andThen(new VerdictFile(data));
             watcher.driver.start(
                     () -> new NodeWatch(kafka.cluster(), node, settings, kernel, store, InstantSource.system(), outlet),
                     new Chores(node, new AcceptRequests(data), sender::dropped));
