@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param addressing null if it is not known, which is not the same as having no address
  * @param reason why {@code carrierLoss} is what it is, as a clause. It may hold file names, unescaped
  * @param remedy lines of bash for root, which may be indented. Present exactly when the address is dropped. Pasting
- *     them is harmless to a running job: a step that is not is left as a comment that says to drain first
+ *     them is harmless to a running job: where they would move its GID, they change nothing, say to drain, and fail
  */
 public record NetworkConfig(
         Manager manager,

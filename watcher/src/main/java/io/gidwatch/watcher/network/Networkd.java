@@ -38,8 +38,8 @@ record Networkd(Tree tree) {
     private static final int FOLLOWS_CONFIGURE_WITHOUT_CARRIER = 246;
     private static final int TAKES_TIMESPANS = 250;
 
-    /** The versions whose reload was seen to leave a held GID in place. */
-    private static final Set<Integer> RELOADS_SAFELY = Set.of(252);
+    /** From this version on a reload is sure to notice a new drop-in. */
+    private static final int RELOADS_DROP_INS = 250;
 
     private static final int UNKNOWN_VERSION = 0;
 
@@ -73,30 +73,30 @@ record Networkd(Tree tree) {
                 tree, Stream.concat(Stream.of(file), dropIns.values().stream()).toList());
         int version = version();
         Verdict verdict = judge(settings, file, stateFile, version);
-        Addressing addressing = addressing(settings);
-        String remedy = null;
-        if (verdict.carrierLoss == DROPS_ADDRESS) {
-            remedy = Remedy.write(
-                            FOLDERS.get(0) + dropInFolder,
-                            Remedy.nameAfter(dropIns.keySet(), "gidwatch"),
-                            List.of("[Network]", "IgnoreCarrierLoss=yes"))
-                    + apply(version, addressing);
-        }
-        return new NetworkConfig(manager, file, addressing, verdict.carrierLoss, verdict.reason, remedy);
+        String remedy = verdict.carrierLoss == DROPS_ADDRESS ? remedy(dropInFolder, dropIns.keySet(), version) : null;
+        return new NetworkConfig(manager, file, addressing(settings), verdict.carrierLoss, verdict.reason, remedy);
     }
 
-    private static String apply(int version, Addressing addressing) {
-        if (RELOADS_SAFELY.contains(version)
-                && !addressing.dhcp()
-                && !addressing.statics().isEmpty()) {
-            return " &&\nnetworkctl reload";
-        }
-        String needs = version != UNKNOWN_VERSION && version < IGNORES_CARRIER_LOSS
-                ? "\n# This setting needs systemd %d or later, and this is %d.".formatted(IGNORES_CARRIER_LOSS, version)
+    /**
+     * networkd removes and re-adds the addresses of every interface whose files it finds changed, and under netplan
+     * that can be all of them. So nothing is done while any port has a queue pair, other than the RDMA stack's own.
+     */
+    private static String remedy(String dropInFolder, Set<String> dropIns, int version) {
+        String write = Remedy.write(
+                FOLDERS.get(0) + dropInFolder,
+                Remedy.nameAfter(dropIns, "gidwatch"),
+                List.of("[Network]", "IgnoreCarrierLoss=yes"));
+        String upgrade = version != UNKNOWN_VERSION && version < IGNORES_CARRIER_LOSS
+                ? "# First upgrade systemd to %d or later.\n".formatted(IGNORES_CARRIER_LOSS)
                 : "";
-        return needs
-                + "\n# Loading it may move a GID. Drain the node first, and then run:"
-                + "\n#   systemctl restart systemd-networkd";
+        return upgrade
+                + """
+                # Drain the node first: loading this moves any GID that is held.
+                if pairs=$(rdma resource show qp) && ! grep -vE '^$|\\[(ib_core|mlx5_ib)]' <<<"$pairs"; then
+                %s  %s
+                else echo 'Nothing was changed, since RDMA may be in use. Drain the node first.'; false; fi""".formatted(
+                        (write + " &&").indent(2),
+                        version >= RELOADS_DROP_INS ? "networkctl reload" : "systemctl restart systemd-networkd");
     }
 
     /** KeepConfiguration= plays no part: it concerns the daemon's start and stop. */

@@ -20,7 +20,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 class NetworkdTest {
     private static final String FILE = "/etc/systemd/network/gpu0.network";
     private static final String STATE = "/run/systemd/netif/links/7";
-    private static final String STATIC = "Address=10.0.0.8/24";
 
     @TempDir
     Path root;
@@ -108,7 +107,7 @@ class NetworkdTest {
     @ValueSource(strings = {"gpu0", "it's $(false) `false` !x *", "\033[2J"})
     void theRemedyHasTheLastWordOnceItIsLoaded(String name) throws Exception {
         String file = "/etc/systemd/network/" + name + ".network";
-        Node node = node(252, file, STATIC).write(file + ".d/zzz.conf", "[Network]|IgnoreCarrierLoss=no");
+        Node node = node(252, file, "").write(file + ".d/zzz.conf", "[Network]|IgnoreCarrierLoss=no");
         assertThat(node.read().remedy()).doesNotContain("\033");
 
         assertThat(node.paste()).isEqualTo("networkctl reload");
@@ -131,11 +130,23 @@ class NetworkdTest {
         assertThat(Files.getPosixFilePermissions(dropIn)).isEqualTo(PosixFilePermissions.fromString("rw-r--r--"));
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "echo 'lqpn 1 type GSI comm [ib_core]'; echo 'lqpn 17 type RC pid 4711 comm python'",
+                "echo 'lqpn 18 type RC comm [nvme_rdma]'",
+                "return 127"
+            })
+    void theRemedyChangesNothingUnlessRdmaIsKnownToBeIdle(String rdma) throws Exception {
+        Node node = node(252, FILE, "");
+
+        assertThat(node.paste(rdma)).endsWith("Drain the node first.\nfailed").doesNotContain("networkctl");
+        assertThat(Path.of(root + FILE + ".d")).doesNotExist();
+    }
+
     @Test
-    void aVersionWhoseReloadMayMoveAGidIsToldToDrainAndNothingIsReloaded() throws Exception {
-        Node node = node(249, FILE, STATIC);
-        assertThat(node.read().remedy()).contains("Drain the node first");
-        assertThat(node.paste()).isEmpty();
+    void anOlderNetworkdIsRestarted() throws Exception {
+        assertThat(node(249, FILE, "").paste("true")).isEqualTo("systemctl restart systemd-networkd");
     }
 
     @Test

@@ -2,7 +2,6 @@ package io.gidwatch.watcher.network;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
-import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -37,16 +36,26 @@ record Node(Path root, String netdev) {
         return NetworkConfig.read(root, netdev);
     }
 
-    /** Runs the remedy in bash, with /etc moved under the root, and returns what it asked of the manager. */
     String paste() throws IOException, InterruptedException {
-        String script = "networkctl() { echo networkctl $@; }; nmcli() { echo nmcli $@; }; umask 077\n"
-                + requireNonNull(read().remedy()).replace("/etc/", "etc/").indent(4);
-        Process bash = new ProcessBuilder("bash", "-ec", script)
+        return paste("echo 'link mlx5_0/1 lqpn 1 type GSI state RTS comm [ib_core]'");
+    }
+
+    /**
+     * Runs the remedy in bash, with /etc moved under the root and this in place of {@code rdma}. Returns what it printed
+     * or asked of the manager, followed by "failed" if it did.
+     */
+    String paste(String rdma) throws IOException, InterruptedException {
+        String script = """
+                for name in networkctl nmcli systemctl; do eval "$name() { echo $name \\$@; }"; done
+                rdma() { %s; }
+                umask 077
+                %s""".formatted(
+                rdma, requireNonNull(read().remedy()).replace("/etc/", "etc/").indent(4));
+        Process bash = new ProcessBuilder("bash", "-c", script)
                 .directory(root.toFile())
                 .redirectErrorStream(true)
                 .start();
         String output = new String(bash.getInputStream().readAllBytes(), UTF_8);
-        assertThat(bash.waitFor()).as(output).isZero();
-        return output.strip();
+        return (output + (bash.waitFor() == 0 ? "" : "failed")).strip();
     }
 }
