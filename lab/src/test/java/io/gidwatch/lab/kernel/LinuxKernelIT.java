@@ -63,6 +63,34 @@ class LinuxKernelIT {
     }
 
     @Test
+    void settingsAreReadAndThoseThatSoftRoceLacksAreNotChecked() {
+        guest.run("modprobe rdma_cm; mount -t configfs none /sys/kernel/config");
+        assertThat(probe.ask("settings"))
+                .zipSatisfy(
+                        List.of(
+                                "port_count as expected",
+                                "gids as expected",
+                                "link_layer as expected",
+                                "rate_gbps is 10 instead of 400",
+                                "mtu is 1500 instead of 9000",
+                                "ecn not checked: the driver has no ecn folder",
+                                "cnp_dscp not checked: the driver has no ecn folder",
+                                "cnp_priority not checked: the driver has no ecn folder",
+                                "pfc not checked: the driver does not tell",
+                                "trust not checked: the driver does not tell",
+                                "tos not checked: configfs",
+                                "{gpu0=UNKNOWN}"),
+                        (line, start) -> assertThat(line).startsWith(start));
+
+        guest.run("mkdir /sys/kernel/config/rdma_cm/rxe0; ip link set gpu0 mtu 9000");
+        String tos = probe.ask("settings").get(10);
+        assertThat(tos).startsWith("tos is 0 instead of 106");
+        guest.run(tos.split("`", -1)[1]);
+        assertThat(probe.ask("settings")).contains("mtu as expected", "tos as expected");
+        guest.run("rmdir /sys/kernel/config/rdma_cm/rxe0");
+    }
+
+    @Test
     void aLostCarrierTakesThePortDownAndLeavesItsGid() {
         probe.signalsOf("ip link set gpu0-switch down", "PortState[portId=gpu0/1, up=false]");
         awaitPort(".* down \\S+ 1=192.0.2.10,v2,gpu0");

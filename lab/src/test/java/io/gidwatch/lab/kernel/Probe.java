@@ -5,18 +5,26 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.google.common.base.Joiner;
+import com.google.common.util.concurrent.Futures;
 import io.gidwatch.roce.GidTable;
 import io.gidwatch.schemas.NetlinkEvent;
 import io.gidwatch.watcher.kernel.Census;
+import io.gidwatch.watcher.kernel.Inspection;
 import io.gidwatch.watcher.kernel.Kernel;
 import io.gidwatch.watcher.kernel.PortReading;
 import io.gidwatch.watcher.kernel.Signal;
 import io.gidwatch.watcher.linux.LinuxKernel;
+import io.gidwatch.watcher.node.WatcherSettings;
+import io.gidwatch.watcher.profile.Comparison;
+import io.gidwatch.watcher.profile.Expected;
+import io.gidwatch.watcher.profile.Profile;
+import io.gidwatch.watcher.profile.ProfileSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Consumer;
@@ -45,7 +53,7 @@ final class Probe implements AutoCloseable {
         return process.pid();
     }
 
-    /** The question is {@code ports}, {@code holders} or {@code blindSpots}. */
+    /** The question is {@code ports}, {@code holders}, {@code settings} or {@code blindSpots}. */
     List<String> ask(String question) {
         return guest.run("cd %s; echo %s >question; cat answer".formatted(pipes, question))
                 .lines()
@@ -96,8 +104,41 @@ final class Probe implements AutoCloseable {
             return switch (question) {
                 case "ports" -> kernel.ports().stream().map(InGuest::line).toList();
                 case "holders" -> lines(kernel.holders());
+                case "settings" -> settings(kernel);
                 default -> kernel.blindSpots();
             };
+        }
+
+        /** Each setting of a profile that states them all, and what becomes of gpu0's address. */
+        private static List<String> settings(Kernel kernel) {
+            WatcherSettings settings = new WatcherSettings();
+            ProfileSettings stated = settings.profile;
+            stated.portCount = 1;
+            stated.gids = List.of(Expected.Slot.LINK_LOCAL, Expected.Slot.IPV4);
+            stated.linkLayer = Expected.LinkLayer.ETHERNET;
+            stated.rateGbps = 400.0;
+            stated.mtu = 9000;
+            stated.ecn = true;
+            stated.cnpDscp = 48;
+            stated.cnpPriority = 6;
+            stated.pfc = List.of(3);
+            stated.trust = Expected.Trust.DSCP;
+            stated.tos = 106;
+            Profile profile = settings.siteProfile();
+            Inspection found = Futures.getUnchecked(kernel.inspect(kernel.ports(), profile, Set.of("gpu0")));
+            return Stream.concat(
+                            profile.compare(found.ports(), found.complete()).stream()
+                                    .map(InGuest::line),
+                            Stream.of(found.onCarrierLoss().toString()))
+                    .toList();
+        }
+
+        private static String line(Comparison comparison) {
+            if (comparison instanceof Comparison.Differs differs) {
+                return differs.what() + ". " + differs.remedy();
+            }
+            return comparison.setting().key()
+                    + (comparison instanceof Comparison.NotChecked not ? " not checked: " + not.why() : " as expected");
         }
 
         private static String line(Signal signal) {

@@ -5,9 +5,15 @@ import static com.google.common.base.Preconditions.checkArgument;
 import com.google.common.base.Splitter;
 import com.google.common.base.Strings;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -16,6 +22,7 @@ public final class HostList {
     private static final int MOST_NODES = 200_000;
     private static final Pattern TOKEN = Pattern.compile("\\G(?:([\\w.-]+)|\\[([^\\[\\]]*)]|[,;\\s]+|$)");
     private static final Pattern RANGE = Pattern.compile("(\\d{1,9})(?:-(\\d{1,9}))?");
+    private static final Pattern NUMBERED = Pattern.compile("(.*?)(\\d{1,9})(\\D*)");
 
     private static final Pattern ONE_HOST = Pattern.compile("(?!(?i)all$)[A-Za-z0-9][A-Za-z0-9._-]{0,252}");
 
@@ -52,6 +59,41 @@ public final class HostList {
         all.remove("");
         checkArgument(!all.isEmpty(), "'%s' names no node", list);
         return List.copyOf(all);
+    }
+
+    /** A list that {@link #expand}s to these names, with runs in each name's last number as ranges. */
+    public static String fold(Collection<String> names) {
+        Map<List<String>, SortedSet<String>> numbersByStem = new LinkedHashMap<>();
+        for (String name : new TreeSet<>(names)) {
+            Matcher parts = NUMBERED.matcher(name);
+            boolean numbered = parts.matches();
+            numbersByStem
+                    .computeIfAbsent(
+                            numbered ? List.of(parts.group(1), parts.group(3)) : List.of(name),
+                            stem -> new TreeSet<>(
+                                    Comparator.comparing(String::length).thenComparing(Comparator.naturalOrder())))
+                    .add(numbered ? parts.group(2) : "");
+        }
+        List<String> items = new ArrayList<>();
+        numbersByStem.forEach((stem, numbers) ->
+                items.add(String.join(numbers.size() == 1 ? numbers.first() : ranges(numbers), stem)));
+        return String.join(",", items);
+    }
+
+    private static String ranges(SortedSet<String> numbers) {
+        List<String> ranges = new ArrayList<>();
+        String first = "";
+        String next = "";
+        for (String number : numbers) {
+            if (number.equals(next)) {
+                ranges.set(ranges.size() - 1, first + "-" + number);
+            } else {
+                first = number;
+                ranges.add(number);
+            }
+            next = Strings.padStart(Integer.toString(Integer.parseInt(number) + 1), first.length(), '0');
+        }
+        return "[" + String.join(",", ranges) + "]";
     }
 
     private static List<String> numbers(String ranges) {

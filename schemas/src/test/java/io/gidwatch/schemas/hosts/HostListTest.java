@@ -3,6 +3,7 @@ package io.gidwatch.schemas.hosts;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.List;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -17,6 +18,19 @@ class HostListTest {
             """)
     void expandsAsSlurmDoes(String list, String names) {
         assertThat(String.join(" ", HostList.expand(list))).isEqualTo(names);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            gpu03 gpu01 gpu02 gpu07       | gpu[01-03,07]
+            n9 n10 n11 head               | head,n[9-11]
+            n8 n09 n9 n10 n010            | n[8-9,09-10,010]
+            r1n1.lab r1n2.lab r2n1.lab    | r1n[1-2].lab,r2n1.lab
+            n12345678901 n12345678902     | n12[345678901-345678902]
+            """)
+    void foldsIntoAListOfTheSameNames(String names, String list) {
+        assertThat(HostList.fold(List.of(names.split(" ")))).isEqualTo(list);
+        assertThat(HostList.expand(list)).containsExactlyInAnyOrder(names.split(" "));
     }
 
     @ParameterizedTest

@@ -12,6 +12,7 @@ import io.gidwatch.schemas.CommandKind;
 import io.gidwatch.schemas.Incident;
 import io.gidwatch.schemas.Job;
 import io.gidwatch.schemas.Mode;
+import io.gidwatch.schemas.OnCarrierLoss;
 import io.gidwatch.schemas.Outcome;
 import io.gidwatch.schemas.SchedulerNode;
 import io.gidwatch.schemas.kafka.Codec;
@@ -65,6 +66,7 @@ public final class Decider {
     private final Requeues requeues;
     private final Incidents incidents;
     private final Storm storm;
+    private final SharedDrift sharedDrift;
     private final Peers peers = new Peers();
     private final Map<String, Instant> freshUntil = new HashMap<>();
 
@@ -90,6 +92,7 @@ public final class Decider {
         requeues = new Requeues(policy, ledger, nodes, drains, modes, steering, steps);
         incidents = new Incidents(cluster, policy, nodes, jobs, peers, drains, requeues);
         storm = new Storm(policy);
+        sharedDrift = new SharedDrift(policy);
         nextSweep = now;
         nextPrune = now.plus(PRUNE_PERIOD);
 
@@ -100,7 +103,11 @@ public final class Decider {
                 .sorted(Comparator.comparing(Incident::getOpenedAt).thenComparing(Incident::getId))
                 .forEach(incident -> {
                     open.put(incident.getNode(), new Open(Codec.encode(incident), false));
-                    storm.opened(incident);
+                    if (Objects.requireNonNull(nodes.get(incident.getNode())).getDriftOnly()) {
+                        sharedDrift.note(incident);
+                    } else {
+                        storm.opened(incident);
+                    }
                 });
     }
 
@@ -194,6 +201,7 @@ public final class Decider {
         drains.claim(node, null);
         peers.remove(node.getReport().getSnapshot());
         open.remove(Nodes.name(node));
+        sharedDrift.forget(Nodes.name(node));
         freshUntil.remove(Nodes.name(node));
         nodes.forget(node);
     }
@@ -234,9 +242,15 @@ public final class Decider {
         }
         Incident incident = review.incident();
         Open known = open.get(name);
-        List<String> joined = known == null ? storm.opened(incident) : List.of();
+        List<String> joined = List.of();
+        if (node.getDriftOnly()) {
+            joined = sharedDrift.note(incident);
+        } else if (known == null) {
+            joined = storm.opened(incident);
+        }
         if (incident.getFleetIncidentId() == null) {
-            incident.setFleetIncidentId(storm.fleetIdOf(incident));
+            incident.setFleetIncidentId(
+                    node.getDriftOnly() ? sharedDrift.fleetIdOf(incident) : storm.fleetIdOf(incident));
         }
         byte[] published = Codec.encode(incident);
         if (known == null || !Arrays.equals(known.published, published)) {
@@ -245,11 +259,15 @@ public final class Decider {
         }
         if (node.getIncident() == null) {
             open.remove(name);
+            sharedDrift.forget(name);
         } else {
             open.put(name, new Open(published, review.atRest()));
         }
         nodes.save(node);
         joined.stream().filter(other -> !other.equals(name)).forEach(other -> review(nodes.get(other), now));
+        if (node.getIncident() == null) {
+            review(node, now); // Drift may have given way to this incident, or this one to other trouble.
+        }
     }
 
     private void publish(Incident incident, Instant now) {
@@ -274,6 +292,8 @@ public final class Decider {
                 .setWatchedNodes(nodes.all().size())
                 .setUnwatchedNodes(nodes.unwatched())
                 .setBlindSpots(blindSpots)
+                .setNodesDroppingAddress(Prevention.nodesWith(OnCarrierLoss.DROPS_ADDRESS, nodes.all()))
+                .setNodesMaybeDroppingAddress(Prevention.nodesWith(OnCarrierLoss.UNKNOWN, nodes.all()))
                 .setOpenIncidents(open.size())
                 .setNeedingPerson(needingPerson)
                 .setDrainedNodes(drains.claimed(modes.overall()))

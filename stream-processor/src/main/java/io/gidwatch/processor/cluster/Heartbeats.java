@@ -1,5 +1,6 @@
 package io.gidwatch.processor.cluster;
 
+import io.gidwatch.processor.policy.NodeRules;
 import io.gidwatch.processor.policy.Policy;
 import io.gidwatch.schemas.NodeEvent;
 import io.gidwatch.schemas.Phase;
@@ -116,9 +117,10 @@ public final class Heartbeats {
         return stamp.isAfter(bootedLater ? latest.stamp() : overdue);
     }
 
-    private static boolean isQuiet(Heartbeat last, Instant stamp) {
+    private boolean isQuiet(Heartbeat last, Instant stamp) {
         Snapshot snapshot = last.getReport().getSnapshot();
-        return snapshot.getFaults().isEmpty()
+        return snapshot.getFaults().stream()
+                        .allMatch(fault -> Faults.isOpen(fault) && NodeRules.isMereDrift(fault, policy))
                 && snapshot.getExposures().isEmpty()
                 && stamp.isAfter(last.getChangedAt().plus(EVENTFUL))
                 && stamp.isBefore(last.getReport().getAt().plus(QUIET_PERIOD));

@@ -71,14 +71,23 @@ final class Incidents {
                 .filter(finding -> finding.gravity() > node.getSettled().getOrDefault(finding.key(), -1))
                 .toList();
 
+        List<Fault> drift = faults.stream()
+                .filter(fault -> NodeRules.isMereDrift(fault, policy))
+                .toList();
+        boolean trouble = faults.stream().anyMatch(fault -> Faults.isOpen(fault) && !drift.contains(fault))
+                || findings.stream().anyMatch(finding -> finding.gravity() > 0)
+                || nodes.drainedBy(node) == DrainedBy.GIDWATCH;
+
         Incident incident = node.getIncident();
         if (incident == null) {
-            if (faults.stream().noneMatch(Faults::isOpen)
-                    && findings.stream().allMatch(finding -> finding.gravity() == 0)
-                    && nodes.drainedBy(node) != DrainedBy.GIDWATCH) {
+            if (!trouble && drift.stream().noneMatch(Faults::isOpen)) {
                 return null;
             }
             incident = open(node);
+            node.setDriftOnly(!trouble);
+        }
+        if (node.getDriftOnly()) {
+            return reviewDrift(node, incident, drift, trouble, now);
         }
         Faults.update(incident, report, faults, policy);
         Map<String, Finding> strongest = Verdicts.update(incident, findings, onNode);
@@ -105,11 +114,30 @@ final class Incidents {
             }
         }
         incident.setNeedsPerson(needs);
-        incident.setSummary(summary(incident));
+        incident.setSummary(summary(incident, false));
         if (jobsSettled && isOver(node, incident, now)) {
             resolve(node, incident, all, now);
         }
         return new Review(incident, jobsSettled && drains.isAtRest(node, incident, now));
+    }
+
+    /** It gives way to any other trouble, and in a fleet incident to other drift, since that would go untold there. */
+    private Review reviewDrift(NodeState node, Incident incident, List<Fault> drift, boolean trouble, Instant now) {
+        List<String> told =
+                incident.getFaults().stream().map(IncidentFault::getDetail).toList();
+        boolean news = drift.stream().anyMatch(fault -> Faults.isOpen(fault) && !told.contains(fault.getDetail()));
+        if (trouble || (news && incident.getFleetIncidentId() != null)) {
+            incident.setSummary(incident.getSummary() + "; continued in the node's next incident");
+            close(node, incident, now);
+        } else {
+            Faults.update(incident, node.getReport(), drift, policy);
+            incident.setSummary(summary(incident, true));
+            Instant seenAt = node.getReport().getAt();
+            if (incident.getFaults().stream().allMatch(fault -> NodeRules.isOver(fault, seenAt, policy))) {
+                close(node, incident, now);
+            }
+        }
+        return new Review(incident, true);
     }
 
     private Incident open(NodeState node) {
@@ -174,7 +202,8 @@ final class Incidents {
                 && nodes.drainedBy(node) != DrainedBy.GIDWATCH
                 && (step == null || !Steps.isPending(step, now))
                 && !seenAt.isBefore(incident.getOpenedAt().plus(policy.releaseAfter))
-                && incident.getFaults().stream().allMatch(fault -> NodeRules.isOver(fault, seenAt, policy));
+                && incident.getFaults().stream()
+                        .allMatch(fault -> NodeRules.isMereDrift(fault) || NodeRules.isOver(fault, seenAt, policy));
     }
 
     /** Ends the incident, and remembers which findings it covered. */
@@ -186,10 +215,14 @@ final class Incidents {
                     Math.max(finding.gravity(), node.getSettled().getOrDefault(finding.key(), 0)),
                     Math::max);
         }
+        node.setSettled(settled);
+        close(node, incident, now);
+    }
+
+    private static void close(NodeState node, Incident incident, Instant now) {
         incident.setState(IncidentState.RESOLVED);
         incident.setResolvedAt(now);
         incident.setNeedsPerson(List.of());
-        node.setSettled(settled);
         node.setIncident(null);
         node.setStep(null);
         node.setDrained(false);
@@ -197,8 +230,9 @@ final class Incidents {
     }
 
     /** The gravest fault, an open one if there is any; without a fault, the gravest finding. */
-    private static String summary(Incident incident) {
+    private static String summary(Incident incident, boolean ofDrift) {
         return incident.getFaults().stream()
+                .filter(fault -> NodeRules.isMereDrift(fault) == ofDrift)
                 .min(Comparator.comparing((IncidentFault fault) -> fault.getClearedAt() != null)
                         .thenComparing(IncidentFault::getResponse, Comparator.reverseOrder()))
                 .map(IncidentFault::getDetail)

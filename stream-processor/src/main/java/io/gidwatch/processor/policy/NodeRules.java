@@ -24,6 +24,15 @@ public final class NodeRules {
         return policy.faults.getOrDefault(fault.getKind(), usual);
     }
 
+    /** Such drift can last for months, so it must neither hide other trouble nor keep that from ending. */
+    public static boolean isMereDrift(Fault fault, Policy policy) {
+        return fault.getKind() == FaultKind.CONFIG_DRIFT && response(fault, policy) == Response.REPORT;
+    }
+
+    public static boolean isMereDrift(IncidentFault fault) {
+        return fault.getKind() == FaultKind.CONFIG_DRIFT && fault.getResponse() == Response.REPORT;
+    }
+
     public static boolean needsDrain(IncidentFault fault) {
         return fault.getResponse() == Response.DRAIN && fault.getClearedAt() == null;
     }

@@ -1,6 +1,9 @@
 package io.gidwatch.watcher.kernel;
 
+import io.gidwatch.watcher.profile.Profile;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Future;
 import java.util.function.Consumer;
 
 /** What the watcher asks of its node. Every method is called on one worker thread, and may block briefly. */
@@ -24,6 +27,9 @@ public interface Kernel extends AutoCloseable {
 
     /** Whether the process of an earlier census still runs. No census can tell once its device has gone. */
     boolean stillRuns(Census.Holding holding);
+
+    /** Starts to read what the profile states of these ports, and how these interfaces are configured. Never blocks. */
+    Future<Inspection> inspect(List<PortReading> ports, Profile profile, Set<String> netdevs);
 
     /** What cannot be seen on this node, a sentence each. */
     List<String> blindSpots();

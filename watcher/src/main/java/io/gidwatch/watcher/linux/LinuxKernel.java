@@ -4,11 +4,13 @@ import io.gidwatch.watcher.holders.Holders;
 import io.gidwatch.watcher.holders.JobVariables;
 import io.gidwatch.watcher.holders.Resources;
 import io.gidwatch.watcher.kernel.Census;
+import io.gidwatch.watcher.kernel.Inspection;
 import io.gidwatch.watcher.kernel.Kernel;
 import io.gidwatch.watcher.kernel.PortReading;
 import io.gidwatch.watcher.kernel.Signal;
 import io.gidwatch.watcher.libc.Libc;
 import io.gidwatch.watcher.netlink.RdmaNetlink;
+import io.gidwatch.watcher.profile.Profile;
 import io.gidwatch.watcher.verbs.Verbs;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -17,7 +19,9 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -137,6 +141,11 @@ public final class LinuxKernel implements Kernel {
     @Override
     public boolean stillRuns(Census.Holding holding) {
         return holders.stillRuns(holding);
+    }
+
+    @Override
+    public Future<Inspection> inspect(List<PortReading> ports, Profile profile, Set<String> netdevs) {
+        return Inspector.start(ports, whyUnlisted == null && !sysfs.isExclusive(), profile, netdevs);
     }
 
     @Override

@@ -3,12 +3,12 @@ package io.gidwatch.watcher.node;
 import io.gidwatch.roce.GidEntry;
 import io.gidwatch.schemas.Fault;
 import io.gidwatch.schemas.FaultKind;
+import io.gidwatch.schemas.PortName;
 import io.gidwatch.schemas.Role;
 import io.gidwatch.schemas.watcher.Baseline;
 import io.gidwatch.schemas.watcher.PortCondition;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -32,9 +32,10 @@ final class Faults {
 
     void judge(Ports ports, Moment now) {
         for (Fault fault : faults) {
-            if (ports.find(portId(fault))
-                    .filter(port -> port.role() != Role.UNUSED)
-                    .isEmpty()) {
+            if (fault.getKind() != FaultKind.CONFIG_DRIFT
+                    && ports.find(portId(fault.getPort()))
+                            .filter(port -> port.role() != Role.UNUSED)
+                            .isEmpty()) {
                 clear(fault, now);
             }
         }
@@ -147,7 +148,43 @@ final class Faults {
                     .setBaselineSource(baseline.getSource())
                     .setActualIndex(gid == null ? null : gid.index());
         }
-        Fault latest = latest(port, kind).orElse(null);
+        put(next);
+    }
+
+    /** With no port, it is about the node. */
+    void raiseDrift(@Nullable PortName port, Role role, String detail, Moment now) {
+        put(Fault.newBuilder()
+                .setKind(FaultKind.CONFIG_DRIFT)
+                .setPort(port)
+                .setRole(role)
+                .setDetail(detail)
+                .setCauses(List.of())
+                .setOpenedUptimeMillis(now.millis()));
+    }
+
+    boolean hasDrift(WatchedPort port) {
+        return latest(port.name(), FaultKind.CONFIG_DRIFT)
+                .filter(fault -> fault.getClearedUptimeMillis() == null)
+                .isPresent();
+    }
+
+    void clearDrift(@Nullable PortName port, Moment now) {
+        latest(port, FaultKind.CONFIG_DRIFT).ifPresent(fault -> clear(fault, now));
+    }
+
+    /** Clears the drift of ports that have been forgotten. */
+    void clearDriftOfOthers(List<WatchedPort> known, Moment now) {
+        for (Fault fault : faults) {
+            PortName name = fault.getPort();
+            if (name != null
+                    && known.stream().noneMatch(port -> port.name().getId().equals(name.getId()))) {
+                clearDrift(name, now);
+            }
+        }
+    }
+
+    private void put(Fault.Builder next) {
+        Fault latest = latest(next.getPort(), next.getKind()).orElse(null);
         if (latest != null && latest.getClearedUptimeMillis() == null) {
             if (latest.getDetail().equals(next.getDetail())
                     && latest.getRole() == next.getRole()
@@ -166,7 +203,7 @@ final class Faults {
     }
 
     private void clear(WatchedPort port, FaultKind kind, Moment now) {
-        latest(port, kind).ifPresent(fault -> clear(fault, now));
+        latest(port.name(), kind).ifPresent(fault -> clear(fault, now));
     }
 
     private void clear(Fault fault, Moment now) {
@@ -176,14 +213,14 @@ final class Faults {
         }
     }
 
-    private Optional<Fault> latest(WatchedPort port, FaultKind kind) {
+    private Optional<Fault> latest(@Nullable PortName port, FaultKind kind) {
         return faults.stream()
-                .filter(fault -> fault.getKind() == kind
-                        && portId(fault).equals(port.name().getId()))
+                .filter(fault ->
+                        fault.getKind() == kind && portId(fault.getPort()).equals(portId(port)))
                 .findFirst();
     }
 
-    private static String portId(Fault fault) {
-        return Objects.requireNonNull(fault.getPort()).getId();
+    private static String portId(@Nullable PortName port) {
+        return port == null ? "" : port.getId();
     }
 }

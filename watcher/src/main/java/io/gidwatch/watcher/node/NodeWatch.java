@@ -10,6 +10,7 @@ import io.gidwatch.schemas.watcher.WatcherState;
 import io.gidwatch.watcher.kernel.Kernel;
 import io.gidwatch.watcher.kernel.PortReading;
 import io.gidwatch.watcher.kernel.Signal;
+import io.gidwatch.watcher.profile.Profile;
 import java.io.UncheckedIOException;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -39,6 +40,8 @@ public final class NodeWatch {
     private final Holders holders;
     private final Exposures exposures;
     private final Faults faults;
+    private final Inspections inspections;
+    private final Drift drift;
 
     /** A copy of the state after the last review, which is never changed and so can be shared. */
     private WatcherState reviewed;
@@ -84,6 +87,9 @@ public final class NodeWatch {
         this.holders = new Holders(settings.rescanPeriod);
         this.exposures = new Exposures(state, kernel, holders, settings.lostAfter, events);
         this.faults = new Faults(state.getFaults(), settings, events);
+        Profile profile = settings.siteProfile();
+        this.inspections = new Inspections(kernel, profile, settings.rescanPeriod);
+        this.drift = new Drift(profile, settings, inspections, faults);
     }
 
     /**
@@ -200,6 +206,8 @@ public final class NodeWatch {
         List<Loss> losses = ports.read(readings, kernel::isInPod, prompted, now);
         exposures.review(ports, losses, now);
         faults.judge(ports, now);
+        boolean inspected = inspections.review(ports, readings, drift.seesDifferences(), now);
+        drift.judge(ports, now);
         now.reviewAgainIn(settings.rescanPeriod);
         nextReview = now.nextDeadline();
 
@@ -207,7 +215,7 @@ public final class NodeWatch {
         if (changed) {
             reviewed = copy(state);
         }
-        if (changed || now.millis() >= nextSnapshot) {
+        if (changed || inspected || now.millis() >= nextSnapshot) {
             Snapshot snapshot = snapshot(ports.areBooting() ? Phase.BOOTING : Phase.RUNNING);
             if (!Objects.equals(snapshot, published) || now.millis() >= nextSnapshot) {
                 publish(snapshot);
@@ -223,7 +231,9 @@ public final class NodeWatch {
         return Snapshot.newBuilder()
                 .setPhase(phase)
                 .setPeriodMillis(settings.snapshotPeriod.toMillis())
-                .setPorts(ports.all().stream().map(WatchedPort::describe).toList())
+                .setPorts(ports.all().stream()
+                        .map(port -> port.describe(inspections.onCarrierLoss(port)))
+                        .toList())
                 .setFaults(reviewed.getFaults())
                 .setExposures(reviewed.getExposures().stream()
                         .map(FollowedExposure::getExposure)
@@ -248,6 +258,8 @@ public final class NodeWatch {
                 spots.add("watcher.ports." + pattern + " matches no device on this node.");
             }
         }
+        spots.addAll(inspections.blindSpots());
+        spots.addAll(drift.blindSpots());
         if (exposures.areCrowded(kernel.uptimeMillis())) {
             spots.add("There were more exposures than fit in a snapshot, so some are no longer followed.");
         }

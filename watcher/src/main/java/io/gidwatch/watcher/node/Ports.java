@@ -124,6 +124,11 @@ final class Ports {
         return byId.values();
     }
 
+    /** All but the virtual functions. */
+    List<WatchedPort> physical() {
+        return all().stream().filter(port -> port.physicalPortId() == null).toList();
+    }
+
     boolean areBooting() {
         return all().stream()
                 .anyMatch(

@@ -5,6 +5,7 @@ import io.gidwatch.roce.GidTable;
 import io.gidwatch.schemas.BaselineSource;
 import io.gidwatch.schemas.ExposureKind;
 import io.gidwatch.schemas.GidChange;
+import io.gidwatch.schemas.OnCarrierLoss;
 import io.gidwatch.schemas.Port;
 import io.gidwatch.schemas.PortName;
 import io.gidwatch.schemas.Role;
@@ -274,7 +275,20 @@ final class WatchedPort {
         return condition.getTable() != null && unreadableSince == null;
     }
 
-    Port describe() {
+    /** The interface that has the job GID's address or, while that is away, had it. */
+    @Nullable
+    String jobNetdev() {
+        Baseline baseline = known.getBaseline();
+        if (jobGid != null || baseline == null) {
+            return jobGid == null ? null : jobGid.netdev();
+        }
+        return Slots.table(known.getHealthyTable())
+                .at(baseline.getIndex())
+                .map(GidEntry::netdev)
+                .orElse(null);
+    }
+
+    Port describe(@Nullable OnCarrierLoss onCarrierLoss) {
         Baseline baseline = known.getBaseline();
         return Port.newBuilder()
                 .setName(name())
@@ -284,6 +298,7 @@ final class WatchedPort {
                 .setBaselineIndex(baseline == null ? null : baseline.getIndex())
                 .setBaselineSource(baseline == null ? null : baseline.getSource())
                 .setTable(Slots.lowest(SLOTS_SHOWN, slots()))
+                .setOnCarrierLoss(onCarrierLoss)
                 .build();
     }
 

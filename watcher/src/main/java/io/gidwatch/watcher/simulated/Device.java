@@ -1,11 +1,17 @@
 package io.gidwatch.watcher.simulated;
 
+import com.google.common.collect.Maps;
 import io.gidwatch.roce.Gid;
 import io.gidwatch.roce.GidTable;
 import io.gidwatch.schemas.PortName;
 import io.gidwatch.watcher.kernel.PortReading;
+import io.gidwatch.watcher.profile.PortFacts;
+import io.gidwatch.watcher.profile.Reading;
+import io.gidwatch.watcher.profile.Setting;
+import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +36,7 @@ final class Device {
     final Netdev own;
     final Map<String, Netdev> children = new LinkedHashMap<>();
     final SlotTable slots;
+    final Map<Setting, Reading> settings = new EnumMap<>(Setting.class);
     String name;
     long mac;
     boolean up = true;
@@ -62,6 +69,16 @@ final class Device {
     void clear(Netdev netdev) {
         slots.removeIf(entry -> entry.ifindex() == netdev.ifindex()
                 && (netdev.inPod() ? netdev.addresses().contains(entry.gid()) : entry.netdev() != null));
+    }
+
+    PortFacts facts() {
+        Reading absent = new Reading.Unknown("the simulated driver does not expose it");
+        return new PortFacts(
+                read().name(),
+                up ? PortFacts.State.UP : PortFacts.State.IDLE,
+                own.name(),
+                slots.table(),
+                Maps.toMap(List.of(Setting.values()), setting -> settings.getOrDefault(setting, absent)));
     }
 
     PortReading read() {

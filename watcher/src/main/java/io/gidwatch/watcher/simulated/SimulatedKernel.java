@@ -2,21 +2,30 @@ package io.gidwatch.watcher.simulated;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import com.google.common.collect.Maps;
 import io.gidwatch.roce.Gid;
 import io.gidwatch.roce.GidTable;
 import io.gidwatch.schemas.Attempt;
 import io.gidwatch.schemas.NetlinkEvent;
 import io.gidwatch.schemas.NetlinkKind;
+import io.gidwatch.schemas.OnCarrierLoss;
 import io.gidwatch.watcher.kernel.Census;
+import io.gidwatch.watcher.kernel.Inspection;
 import io.gidwatch.watcher.kernel.Kernel;
 import io.gidwatch.watcher.kernel.PortReading;
 import io.gidwatch.watcher.kernel.Signal;
+import io.gidwatch.watcher.profile.PortFacts;
+import io.gidwatch.watcher.profile.Profile;
+import io.gidwatch.watcher.profile.Reading;
+import io.gidwatch.watcher.profile.Setting;
 import io.gidwatch.watcher.simulated.Device.Netdev;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +46,9 @@ public final class SimulatedKernel implements Kernel {
     private int lastIfindex = 1;
     private int lastPid = 1000;
     private int censuses;
+    private int inspections;
+    private @Nullable Future<Inspection> stalledInspection;
+    private OnCarrierLoss onCarrierLoss = OnCarrierLoss.KEEPS_ADDRESS;
     private boolean processesHidden;
     private boolean exclusive;
 
@@ -187,6 +199,26 @@ public final class SimulatedKernel implements Kernel {
         processesHidden = hidden;
     }
 
+    /** A port exposes only the settings that it has been given. As on Linux, a change sends no signal. */
+    public synchronized void set(String name, Setting setting, String value) {
+        device(name).settings.put(setting, new Reading.Value(value));
+    }
+
+    /** Only what an inspection says: {@link #setCarrier} itself never touches an address. */
+    public synchronized void setOnCarrierLoss(OnCarrierLoss outcome) {
+        onCarrierLoss = outcome;
+    }
+
+    /** Has inspections end as and when this does, or with null at once again. */
+    public synchronized void stallInspections(@Nullable Future<Inspection> until) {
+        stalledInspection = until;
+    }
+
+    /** How often {@link #inspect} has been called. */
+    public synchronized int inspections() {
+        return inspections;
+    }
+
     public synchronized void setReadable(String name, boolean readable) {
         device(name).readable = readable;
     }
@@ -262,6 +294,19 @@ public final class SimulatedKernel implements Kernel {
     @Override
     public synchronized boolean stillRuns(Census.Holding holding) {
         return !processesHidden && processes.stream().anyMatch(process -> process.pid() == holding.pid());
+    }
+
+    @Override
+    public synchronized Future<Inspection> inspect(List<PortReading> ports, Profile profile, Set<String> netdevs) {
+        inspections++;
+        List<PortFacts> facts = devices.stream()
+                .filter(device -> device.physical == null && !hasLeft(device))
+                .map(Device::facts)
+                .toList();
+        return stalledInspection != null
+                ? stalledInspection
+                : CompletableFuture.completedFuture(
+                        new Inspection(facts, !exclusive, Maps.toMap(netdevs, netdev -> onCarrierLoss)));
     }
 
     @Override

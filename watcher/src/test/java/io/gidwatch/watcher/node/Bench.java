@@ -189,7 +189,8 @@ final class Bench {
             assertThat(cleared == null ? uptime : cleared).isBetween(fault.getOpenedUptimeMillis(), uptime);
         }
         assertThat(snapshot.getFaults())
-                .extracting(fault -> fault.getKind() + fault.getPort().getId())
+                .extracting(fault -> fault.getKind()
+                        + (fault.getPort() == null ? "" : fault.getPort().getId()))
                 .doesNotHaveDuplicates();
         assertThat(snapshot.getExposures()).allMatch(exposure -> exposure.getUptimeMillis() <= uptime);
         assertThat(snapshot.getExposures()).extracting(Exposure::getId).doesNotHaveDuplicates();

@@ -4,6 +4,7 @@ import io.gidwatch.feed.Words;
 import io.gidwatch.schemas.ClusterStatus;
 import io.gidwatch.schemas.Mode;
 import io.gidwatch.schemas.SchedulerHealth;
+import io.gidwatch.schemas.hosts.HostList;
 import io.vertx.core.json.JsonObject;
 import java.time.Duration;
 import java.time.Instant;
@@ -97,8 +98,32 @@ record Status(@Nullable ClusterStatus processor, @Nullable SchedulerHealth sched
         if (!status.getUnwatchedNodes().isEmpty()) {
             rows.add("No watcher", Words.ofNodes(status.getUnwatchedNodes()));
         }
+        describePrevention(status, rows);
         new TreeMap<>(status.getBlindSpots())
                 .forEach((spot, count) -> rows.add("Blind spot", "on " + nodes(count) + ": " + spot));
+    }
+
+    private static void describePrevention(ClusterStatus status, Columns rows) {
+        List<String> dropping = status.getNodesDroppingAddress();
+        List<String> unknown = status.getNodesMaybeDroppingAddress();
+        String all = nodes(status.getWatchedNodes());
+        if (!dropping.isEmpty()) {
+            rows.add(
+                    "Prevention",
+                    "a carrier flap drops the address, and can move the GID, on %d of %s: %s"
+                            .formatted(dropping.size(), all, HostList.fold(dropping)));
+        }
+        if (!unknown.isEmpty()) {
+            rows.add(
+                    "Prevention",
+                    "whether a carrier flap drops the address is not known on %d of %s: %s"
+                            .formatted(unknown.size(), all, HostList.fold(unknown)));
+        }
+        if (!dropping.isEmpty() || !unknown.isEmpty()) {
+            rows.add("", "For the reason and any remedy, run on one of them: gidwatch check");
+        } else if (status.getWatchedNodes() > 0) {
+            rows.add("Prevention", "every watched node keeps its addresses through a carrier flap");
+        }
     }
 
     private static String nodes(int count) {

@@ -40,6 +40,25 @@ class StatusTest {
     }
 
     @Test
+    void nodesThatWouldDropAnAddressAreListedButAreNoFault() {
+        assertThat(after(Duration.ZERO).lines()).anyMatch(line -> line.contains("every watched node keeps"));
+        processor
+                .setWatchedNodes(9)
+                .setNodesDroppingAddress(List.of("n1", "n2", "n3"))
+                .setNodesMaybeDroppingAddress(List.of("n7"));
+        Status status = after(Duration.ZERO);
+        assertThat(status.lines())
+                .noneMatch(line -> line.contains("every watched node keeps"))
+                .containsSequence(
+                        "Prevention  a carrier flap drops the address, and can move the GID, on 3 of 9 nodes: n[1-3]",
+                        "Prevention  whether a carrier flap drops the address is not known on 1 of 9 nodes: n7",
+                        "            For the reason and any remedy, run on one of them: gidwatch check");
+        assertThat(status.json().getJsonObject("processor").getJsonArray("nodesDroppingAddress"))
+                .containsExactly("n1", "n2", "n3");
+        assertThat(status.isFine()).isTrue();
+    }
+
+    @Test
     void oldStatusIsNotPassedOffAsPresent() {
         assertThat(after(Duration.ofSeconds(30)).isFine()).isTrue();
         assertThat(after(Duration.ofSeconds(31)).lines().get(0))
