@@ -22,13 +22,8 @@ record Reach(GidTable table, boolean ofPod) {
             return new Reach(whole, false);
         }
         GidTable pods = only(whole, entry -> own.contains(entry.index()));
-        if (pods.jobGid().isPresent()) {
-            return new Reach(pods, true);
-        }
-        // Libraries take the first entry that will do. If that is some pod's, any holder may have taken it.
-        boolean hostFirst =
-                whole.jobGid().filter(first -> first.netdev() != null).isPresent();
-        return new Reach(hostFirst ? only(whole, entry -> entry.netdev() != null) : whole, false);
+        // A process on the host's network sees the pods' entries too, and nothing stops it from taking one.
+        return pods.jobGid().isPresent() ? new Reach(pods, true) : new Reach(whole, false);
     }
 
     /** Whether the slot is a pod's and not the holder's, or has an address that another pod has too. */

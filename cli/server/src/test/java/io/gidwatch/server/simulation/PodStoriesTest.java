@@ -141,15 +141,18 @@ class PodStoriesTest {
     }
 
     @Test
-    void hostsAddressMovingHitsThoseWhoHaveNoOther() {
+    void hostsAddressMovingAmongPodsHitsOnlyThoseKnownToUseIt() {
         String host = hostJob();
+        String pinned = job();
+        connect(pinned, kernel.startPod(pinned), COMPUTE, node.address(COMPUTE), Map.of("NCCL_IB_GID_INDEX", "3"));
         macvlanPod(Map.of());
         macvlanPod(Map.of("NCCL_IB_ADDR_FAMILY", "AF_INET"));
         String borrower = job();
         connect(borrower, kernel.startPod(borrower), COMPUTE, node.address(COMPUTE), Map.of());
         node.readd(COMPUTE);
-        assertRequeued(host, borrower);
-        assertThat(verdicts()).containsExactly(host + " HELD_ONLY_ADDRESS", borrower + " HELD_ONLY_ADDRESS");
+        assertRequeued(pinned);
+        assertThat(verdicts())
+                .containsExactly(host + " SLOT_UNKNOWN", pinned + " HELD_THE_SLOT", borrower + " SLOT_UNKNOWN");
     }
 
     @Test
