@@ -8,6 +8,7 @@ metadata:
   labels:
     {{- include "gidwatch.labels" . | nindent 4 }}
     app.kubernetes.io/component: server
+{{- if eq .Values.config.scheduler "kubernetes" }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -88,3 +89,4 @@ subjects:
   - kind: ServiceAccount
     name: {{ $server }}
     namespace: {{ .Release.Namespace | quote }}
+{{- end }}

@@ -43,6 +43,22 @@ class ChartValuesIT {
         assertThat(result.errors()).contains(message);
     }
 
+    @ParameterizedTest
+    @CsvSource({"kubernetes, 2", "none, 0"})
+    void onlyAServerThatWorksWithKubernetesGetsARoleAndItsBinding(String scheduler, int expected) {
+        String manifests = ControlPlane.shared()
+                .helm(
+                        "template",
+                        ControlPlane.CHART.toString(),
+                        ControlPlane.IMAGES,
+                        "--set=config.mode=act,config.scheduler=" + scheduler);
+
+        assertThat(manifests.lines())
+                .contains("kind: ServiceAccount")
+                .filteredOn(line -> line.startsWith("kind: ClusterRole"))
+                .hasSize(expected);
+    }
+
     @Test
     void theSchemaAllowsExactlyTheKeysThatGidwatchReads() throws IOException {
         JsonNode config = new ObjectMapper()
