@@ -116,6 +116,7 @@ public final class Hooks implements AutoCloseable {
         workers.forEach(Worker::dismiss);
         workers.forEach(Worker::stop);
         workers.clear();
+        scheduler.standBy();
     }
 
     private void execute(BooleanSupplier wanted) throws InterruptedException {

@@ -1,7 +1,6 @@
 package io.gidwatch.hooks.kubernetes;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
-import io.gidwatch.hooks.scheduler.Objection;
 import io.gidwatch.hooks.scheduler.SchedulerException;
 import java.util.List;
 import java.util.Optional;
@@ -15,7 +14,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Finishes what any server has begun, on a thread of its own: the later steps of restarts, and the conditions of nodes.
- * It finds its work on the objects, so it has nothing to lose in a crash, and it needs no Kafka.
+ * It finds its work on the objects, so it has nothing to lose in a crash. Only the elected server does that work.
  */
 final class Aftercare implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Aftercare.class);
@@ -32,6 +31,7 @@ final class Aftercare implements AutoCloseable {
                     .setDaemon(true)
                     .build());
     private volatile Set<String> troubles = Set.of();
+    private volatile boolean onDuty;
 
     Aftercare(Api api, List<Kind> kinds, Inventory inventory, Restarts restarts, Taints taints) {
         this.api = api;
@@ -45,6 +45,11 @@ final class Aftercare implements AutoCloseable {
         var unused = thread.scheduleWithFixedDelay(this::round, 0, PAUSE_MILLIS, TimeUnit.MILLISECONDS);
     }
 
+    /** Off duty, it turns to no further gang or node. */
+    void setOnDuty(boolean onDuty) {
+        this.onDuty = onDuty;
+    }
+
     /** What the last round could not do, a sentence each. */
     List<String> troubles() {
         return List.copyOf(troubles);
@@ -55,17 +60,19 @@ final class Aftercare implements AutoCloseable {
         for (Gang gang : inventory.restarting()) {
             try {
                 Optional<LiveGang> live =
-                        restarts.isDue(gang) ? LiveGang.read(api, kinds, gang.id()) : Optional.empty();
+                        onDuty && restarts.isDue(gang) ? LiveGang.read(api, kinds, gang.id()) : Optional.empty();
                 if (live.isPresent()) {
                     restarts.advance(live.get());
                 }
-            } catch (Objection | SchedulerException | RuntimeException e) {
+            } catch (SchedulerException | RuntimeException e) {
                 found.add("The restart of job " + gang.id() + " is held up, and is tried again. " + e.getMessage());
             }
         }
         for (Node node : inventory.lastKnownNodes()) {
             try {
-                taints.flag(node);
+                if (onDuty) {
+                    taints.flag(node);
+                }
             } catch (SchedulerException | RuntimeException e) {
                 found.add("The condition of node " + node.ref().name() + " is out of date. " + e.getMessage());
             }

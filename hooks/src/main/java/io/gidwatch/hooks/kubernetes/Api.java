@@ -32,6 +32,7 @@ final class Api implements AutoCloseable {
     /** The name under which the API server notes the fields that gidwatch has set. */
     static final String MANAGER = "gidwatch";
 
+    private static final String AS_MANAGER = "?fieldManager=" + MANAGER;
     private static final int TIMEOUT_SECONDS = 10;
     private static final long PAGE = 500;
 
@@ -51,7 +52,6 @@ final class Api implements AutoCloseable {
 
     private final KubernetesClient client;
     private final String server;
-    private final String dryRun;
 
     /** Makes no request. Throws {@link IllegalArgumentException} if the settings name no cluster. */
     Api(KubernetesSettings settings) {
@@ -67,13 +67,6 @@ final class Api implements AutoCloseable {
             throw new IllegalArgumentException("kubernetes: the credentials cannot be used: " + cause(e), e);
         }
         server = config.getMasterUrl().replaceFirst("/$", "");
-        dryRun = "";
-    }
-
-    private Api(Api real) {
-        client = real.client;
-        server = real.server;
-        dryRun = "&dryRun=All";
     }
 
     /** The user's own kubeconfig is never a default, since its current context could be any cluster. */
@@ -100,11 +93,6 @@ final class Api implements AutoCloseable {
                 "kubernetes.kubeconfig: %s has no current-context that names a cluster's own address",
                 file);
         return config;
-    }
-
-    /** The same API, but it only says whether a change would be accepted. */
-    Api rehearsal() {
-        return new Api(this);
     }
 
     Optional<JsonNode> get(Resource resource, String namespace, String name) throws SchedulerException {
@@ -166,8 +154,8 @@ final class Api implements AutoCloseable {
     private Optional<JsonNode> change(
             String method, Resource resource, Ref ref, String part, String type, JsonNode body)
             throws SchedulerException {
-        Reply reply =
-                send(method, path(resource, ref.namespace()) + "/" + segment(ref.name()) + part + as(), type, body);
+        Reply reply = send(
+                method, path(resource, ref.namespace()) + "/" + segment(ref.name()) + part + AS_MANAGER, type, body);
         return reply.isOutdated()
                 ? Optional.empty()
                 : Optional.of(reply.orThrow(method.equals("POST") ? "create" : "patch", resource.title() + part));
@@ -175,7 +163,7 @@ final class Api implements AutoCloseable {
 
     /** Empty if there already is an object of that name. */
     Optional<JsonNode> create(Resource resource, String namespace, JsonNode object) throws SchedulerException {
-        Reply reply = send("POST", path(resource, namespace) + as(), "application/json", object);
+        Reply reply = send("POST", path(resource, namespace) + AS_MANAGER, "application/json", object);
         return reply.code() == 409 ? Optional.empty() : Optional.of(reply.orThrow("create", resource.title()));
     }
 
@@ -244,10 +232,6 @@ final class Api implements AutoCloseable {
 
     static String cause(Throwable failure) {
         return Throwables.getRootCause(failure).toString();
-    }
-
-    private String as() {
-        return "?fieldManager=" + MANAGER + dryRun;
     }
 
     private static String path(Resource resource, String namespace) {

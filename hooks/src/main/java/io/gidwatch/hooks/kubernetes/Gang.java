@@ -42,8 +42,10 @@ record Gang(Ref root, String group, @Nullable Owner owner, List<Pod> pods) {
 
     JobView view(KubernetesSettings settings) {
         Owner.End end = end();
-        boolean restarting = restart().progress() != null;
+        Restart.Progress progress = restart().progress();
         boolean suspended = owner != null && owner.suspended();
+        // Kueue may suspend a job before the pull is on record, and that is no cancellation.
+        boolean restarting = progress != null && (progress.pulled() || suspended);
         List<Pod> members = restarting || suspended ? List.of() : members(end != null);
         JobState state = JobState.RUNNING;
         if (end != null) {

@@ -18,13 +18,11 @@ final class Inventory implements AutoCloseable {
     private final List<Watch<Owner>> owners;
     private final Set<String> changedNodes = ConcurrentHashMap.newKeySet();
 
-    /** Jobs are always read, since they lie between pods and other kinds. */
     Inventory(Api api, List<Kind> kinds) {
         this.api = api;
         nodes = new Watch<>(api, Resource.NODES, Node::of);
         pods = new Watch<>(api, Resource.PODS, Pod::of);
-        owners = Stream.concat(Stream.of(Kind.JOB), kinds.stream())
-                .distinct()
+        owners = Kind.toRead(kinds).stream()
                 .map(kind -> new Watch<>(api, kind.resource, object -> Owner.of(kind, object)))
                 .toList();
     }

@@ -2,7 +2,9 @@ package io.gidwatch.hooks.kubernetes;
 
 import com.google.common.base.Ascii;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** The kinds of workload whose gangs gidwatch knows how to restart. */
 public enum Kind {
@@ -43,6 +45,11 @@ public enum Kind {
     /** Another version of a kind may mean other things by its fields, so it is not that kind. */
     static Optional<Kind> of(Ref ref) {
         return Arrays.stream(values()).filter(kind -> ref.is(kind.resource)).findFirst();
+    }
+
+    /** Jobs are always read, since they lie between pods and other kinds. */
+    static List<Kind> toRead(List<Kind> switchedOn) {
+        return Stream.concat(Stream.of(JOB), switchedOn.stream()).distinct().toList();
     }
 
     /** As in the configuration and in ids. */

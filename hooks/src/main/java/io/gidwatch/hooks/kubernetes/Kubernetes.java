@@ -42,11 +42,12 @@ public final class Kubernetes implements Scheduler {
         inventory = new Inventory(api, settings.kinds);
         Events events = new Events(api);
         taints = new Taints(api, events);
-        restarts = new Restarts(api, events, settings.stuckAfter);
+        restarts = new Restarts(api, events, settings);
         aftercare = new Aftercare(api, settings.kinds, inventory, restarts, taints);
     }
 
     private synchronized void start() {
+        aftercare.setOnDuty(true);
         if (!started) {
             started = true;
             inventory.start();
@@ -71,7 +72,7 @@ public final class Kubernetes implements Scheduler {
         if (mode != Mode.ACT) {
             return inventory.restarting().stream()
                     .map(gang -> "Job " + gang.id() + " is in the middle of a restart, which mode: observe does not"
-                            + " finish. Resume it yourself.")
+                            + " finish. Go back to mode: act, or " + Restarts.byHand(gang))
                     .toList();
         }
         List<String> warnings = new ArrayList<>(aftercare.troubles());
@@ -138,7 +139,7 @@ public final class Kubernetes implements Scheduler {
         }
     }
 
-    /** Returns as soon as the restart is on record. {@link Aftercare} does the rest. */
+    /** Returns as soon as the pods have been told to end. {@link Aftercare} does the rest. */
     @Override
     public boolean requeue(JobView job, String reason) throws SchedulerException {
         prepareToAct();
@@ -154,6 +155,12 @@ public final class Kubernetes implements Scheduler {
         } catch (Objection e) {
             return false; // It has only just arisen, and the next check will tell of it.
         }
+    }
+
+    /** The watches stay, so that they are ready if this server is elected again. */
+    @Override
+    public void standBy() {
+        aftercare.setOnDuty(false);
     }
 
     private void prepareToAct() {

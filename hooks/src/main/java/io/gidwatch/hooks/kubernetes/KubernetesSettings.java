@@ -14,7 +14,7 @@ public final class KubernetesSettings {
     /** The kinds that may be restarted. Others are only reported. */
     public List<Kind> kinds = List.of(Kind.JOB);
 
-    /** Whether a workload that Kueue admits may be restarted. */
+    /** Whether a workload whose suspension Kueue controls may be restarted. */
     public boolean kueue = false;
 
     public Duration pollPeriod = Duration.ofSeconds(2);

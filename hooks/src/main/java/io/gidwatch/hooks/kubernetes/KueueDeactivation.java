@@ -56,7 +56,15 @@ final class KueueDeactivation implements Lever {
     @Override
     public boolean pull(Api api, LiveGang live, String target) throws SchedulerException {
         Workload workload = find(api, live, target).orElse(null);
-        return workload == null || !workload.isActive() || workload.setActive(api, false);
+        return workload != null && workload.isActive() && workload.setActive(api, false);
+    }
+
+    @Override
+    public boolean showsPull(Api api, LiveGang live, String target) throws SchedulerException {
+        return find(api, live, target)
+                .filter(workload -> !workload.isActive()
+                        && Json.managers(workload.object(), ACTIVE).contains(Api.MANAGER))
+                .isPresent();
     }
 
     @Override

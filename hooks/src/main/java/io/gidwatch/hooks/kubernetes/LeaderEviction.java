@@ -21,10 +21,7 @@ final class LeaderEviction implements Lever {
 
     @Override
     public boolean pull(Api api, LiveGang live, String target) throws SchedulerException {
-        Ref leader = leader(live).filter(pod -> pod.uid().equals(target)).orElse(null);
-        if (leader == null) {
-            return true;
-        }
+        Ref leader = leader(live).orElseThrow();
         ObjectNode eviction = Json.object().put("apiVersion", "policy/v1").put("kind", "Eviction");
         eviction.putObject("metadata").put("name", leader.name());
         eviction.putObject("deleteOptions")
@@ -32,6 +29,11 @@ final class LeaderEviction implements Lever {
                 .putObject("preconditions")
                 .put("uid", target);
         return api.evict(leader, eviction).isPresent();
+    }
+
+    @Override
+    public boolean showsPull(Api api, LiveGang live, String target) {
+        return leader(live).filter(pod -> pod.uid().equals(target)).isEmpty();
     }
 
     private static Optional<Ref> leader(LiveGang live) {

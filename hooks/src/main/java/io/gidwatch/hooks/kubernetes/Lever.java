@@ -16,7 +16,7 @@ interface Lever {
         };
     }
 
-    /** Only reads. Returns a word for what is to be pulled, by which a repeated pull does nothing to its successor. */
+    /** Only reads. Returns a word for what is to be pulled, which tells it from its successor. */
     default String aim(Api api, LiveGang live) throws Objection, SchedulerException {
         return "";
     }
@@ -26,9 +26,14 @@ interface Lever {
         return false;
     }
 
-    /** Has the pods ended. Returns false if it is to be tried again. */
+    /** Has the pods ended. Returns false if the target has changed, and nothing was done. */
     default boolean pull(Api api, LiveGang live, String target) throws SchedulerException {
         return true;
+    }
+
+    /** Only reads. Whether the cluster shows the effect of a pull that is not on record. */
+    default boolean showsPull(Api api, LiveGang live, String target) throws SchedulerException {
+        return false;
     }
 
     /** Lets new pods be made, unless someone else holds them back. It may add to the patch that ends the restart. */

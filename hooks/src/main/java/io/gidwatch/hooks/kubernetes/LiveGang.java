@@ -1,6 +1,5 @@
 package io.gidwatch.hooks.kubernetes;
 
-import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -54,10 +53,7 @@ record LiveGang(Kind kind, Gang gang, JsonNode object, List<JsonNode> pods) {
     /** Labels only narrow the search. Whose a pod is, its controller says. */
     private static String selector(Kind kind, JsonNode object, String group) {
         if (kind == Kind.JOB) {
-            return object.at("/spec/selector/matchLabels")
-                    .propertyStream()
-                    .map(label -> label.getKey() + "=" + label.getValue().asText())
-                    .collect(joining(","));
+            return Selectors.narrowing(object.at("/spec/selector"));
         }
         return kind.nameLabel + "=" + object.at("/metadata/name").asText()
                 + (group.isEmpty() ? "" : "," + Pod.GROUP_LABEL + "=" + group);
@@ -68,6 +64,11 @@ record LiveGang(Kind kind, Gang gang, JsonNode object, List<JsonNode> pods) {
         return pods.stream()
                 .filter(pod -> refs.contains(Ref.of(Resource.PODS, pod)))
                 .toList();
+    }
+
+    /** The same, with the workload's object as a patch has left it. */
+    LiveGang with(JsonNode patched) {
+        return new LiveGang(kind, gang, patched, pods);
     }
 
     Ref root() {

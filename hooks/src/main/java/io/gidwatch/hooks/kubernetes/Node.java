@@ -61,6 +61,14 @@ record Node(Ref ref, String resourceVersion, NodeView view, boolean flagged) {
         });
     }
 
+    /** The nodes that a workload's pod templates name. Such pods bypass the scheduler, which alone heeds the taint. */
+    static List<String> pinnedBy(JsonNode workload) {
+        return workload.path("spec").findParents("nodeName").stream()
+                .filter(podSpec -> podSpec.path("containers").isArray())
+                .map(podSpec -> podSpec.path("nodeName").asText())
+                .toList();
+    }
+
     boolean isTainted() {
         return view.drainedBy() == DrainedBy.GIDWATCH;
     }

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What gidwatch stores on a workload, in one annotation for each gang. It is all the state that a restart has.
  *
- * @param count how often gidwatch has begun to restart the gang
+ * @param count how often gidwatch has had the gang's pods ended
  * @param oldUntil when the newest pod was created that the last restart was to end
  * @param progress null unless a restart is under way
  * @param readable false if a later release or a person wrote it, in which case it is never overwritten
@@ -36,10 +36,12 @@ record Restart(int count, Instant oldUntil, @Nullable Progress progress, boolean
      * A restart that is under way.
      *
      * @param target what the lever {@linkplain Lever#aim aimed} at
-     * @param pulled whether the request that ends the pods is known to have been made
+     * @param pulled whether the request that ends the pods is known to have been made. Until then the restart does
+     *     not count
      * @param since when it began or, once pulled, when that was
+     * @param newestPodAt when the newest pod was created that it is to end
      */
-    record Progress(Way way, String target, boolean pulled, Instant since) {}
+    record Progress(Way way, String target, boolean pulled, Instant since, Instant newestPodAt) {}
 
     static String annotation(String group) {
         return group.isEmpty() ? ANNOTATION : ANNOTATION + "." + group;
@@ -80,14 +82,21 @@ record Restart(int count, Instant oldUntil, @Nullable Progress progress, boolean
     private static @Nullable Progress progress(JsonNode json) {
         Way way = Enums.getIfPresent(Way.class, json.path("way").asText()).orNull();
         Instant since = Json.time(json.path("since")).orElse(null);
-        return way == null || since == null
+        Instant newestPodAt = Json.time(json.path("newestPodAt")).orElse(null);
+        return way == null || since == null || newestPodAt == null
                 ? null
                 : new Progress(
-                        way, json.path("target").asText(), json.path("pulled").asBoolean(), since);
+                        way, json.path("target").asText(), json.path("pulled").asBoolean(), since, newestPodAt);
     }
 
     Restart with(@Nullable Progress next) {
         return new Restart(count, oldUntil, next, readable);
+    }
+
+    /** The record once this restart's lever has been pulled, which ends an attempt. */
+    Restart afterPull(Progress begun, Instant now) {
+        Progress pulled = new Progress(begun.way(), begun.target(), true, now, begun.newestPodAt());
+        return new Restart(count + 1, begun.newestPodAt(), pulled, readable);
     }
 
     String write(Ref owner) {
@@ -101,7 +110,8 @@ record Restart(int count, Instant oldUntil, @Nullable Progress progress, boolean
                     .put("way", progress.way().name())
                     .put("target", progress.target())
                     .put("pulled", progress.pulled())
-                    .put("since", progress.since().toString());
+                    .put("since", progress.since().toString())
+                    .put("newestPodAt", progress.newestPodAt().toString());
         }
         return json.toString();
     }

@@ -11,28 +11,35 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 
 /**
  * Restarts gangs, in steps of which none waits.
  *
  * <ol>
- *   <li>One patch raises the count in the workload's {@link Restart} record and notes that a restart is under way.
- *   <li>The {@link Lever} is pulled: in that same patch, if it is a suspension.
+ *   <li>One patch notes in the workload's {@link Restart} record that a restart is under way.
+ *   <li>The {@link Lever} is pulled, and the record's count raised: in that same patch, if it is a suspension.
  *   <li>Once the old pods have ended, or are stuck, the lever is released and the note removed.
  * </ol>
  *
- * <p>Each step follows from the objects as they were just read, and is refused if they have changed since. So any server
- * can take the next one after a crash, and two that try at once take it once.
+ * <p>Only {@link #begin} ends pods, just after the action was checked. A pull that a crash kept back is never made up
+ * for, since the workload may be healthy by then: it is dropped uncounted, and the processor asks again if it is still due.
+ *
+ * <p>The other steps follow from the objects as they were just read, and are refused if those have changed since. So any
+ * server can take the next one after a crash, and two that try at once take it once.
  */
 final class Restarts {
+    /** How long a pull is given to show. It outlasts every request that could still be on its way. */
+    private static final Duration PULL_SHOWS_WITHIN = Duration.ofMinutes(2);
+
     private final Api api;
     private final Events events;
-    private final Duration stuckAfter;
+    private final KubernetesSettings settings;
 
-    Restarts(Api api, Events events, Duration stuckAfter) {
+    Restarts(Api api, Events events, KubernetesSettings settings) {
         this.api = api;
         this.events = events;
-        this.stuckAfter = stuckAfter;
+        this.settings = settings;
     }
 
     /**
@@ -48,15 +55,7 @@ final class Restarts {
                     "This release cannot read the annotation %s of job %s. Upgrade gidwatch, or restart the job yourself."
                             .formatted(Restart.annotation(gang.group()), gang.id()));
         }
-        for (JsonNode pod : live.pods()) {
-            String node = pod.at("/spec/nodeName").asText();
-            if (faulty.contains(node) && Node.admitsDespiteDrain(pod)) {
-                throw new Objection(
-                        Reason.NOT_DRAINED,
-                        "Job %s tolerates the taint %s, so it could start again on %s. Tell its owner."
-                                .formatted(gang.id(), Node.TAINT, node));
-            }
-        }
+        checkKeptOff(live, faulty);
         Way way = switch (live.kind()) {
             case JOB, JOBSET, PYTORCHJOB, MPIJOB ->
                 Objects.requireNonNull(gang.owner()).queued() ? Way.KUEUE : Way.SUSPEND;
@@ -64,55 +63,97 @@ final class Restarts {
             case VOLCANO -> Way.VOLCANO_COMMAND;
         };
         String target = Lever.of(way).aim(api, live);
-        checkBudgets(live);
-        return new Progress(way, target, false, Instant.now());
+        Budgets.check(api, settings.kinds, live);
+        return new Progress(way, target, false, Instant.now(), gang.newestPodAt());
     }
 
-    /** Returns false if the workload has changed since it was read, and nothing was done. */
+    private static void checkKeptOff(LiveGang live, List<String> faulty) throws Objection {
+        String id = live.gang().id();
+        for (String node : Node.pinnedBy(live.object())) {
+            if (faulty.contains(node)) {
+                throw new Objection(
+                        Reason.NOT_DRAINED,
+                        "Job %s is pinned to %s by nodeName, so it would start there again. Tell its owner."
+                                .formatted(id, node));
+            }
+        }
+        for (JsonNode pod : live.pods()) {
+            String node = pod.at("/spec/nodeName").asText();
+            if (faulty.contains(node) && Node.admitsDespiteDrain(pod)) {
+                throw new Objection(
+                        Reason.NOT_DRAINED,
+                        "Job %s tolerates the taint %s, so it could start again on %s. Tell its owner."
+                                .formatted(id, Node.TAINT, node));
+            }
+        }
+    }
+
+    /** Returns true once the lever is pulled; false if something has changed since it was read, and no pod was ended. */
     boolean begin(LiveGang live, Progress plan, String reason) throws SchedulerException {
-        Lever lever = Lever.of(plan.way());
-        // A missing right must show now, before the restart is counted.
-        if (!lever.pull(api.rehearsal(), live, plan.target())) {
-            return false;
-        }
+        Restart before = live.gang().restart();
         ObjectNode patch = Json.patchOf(live.object());
-        Progress progress = lever.pullWith(patch, live) ? pulled(plan) : plan;
-        Gang gang = live.gang();
-        if (!write(live, patch, new Restart(gang.restart().count() + 1, gang.newestPodAt(), progress, true))) {
+        boolean pulled = Lever.of(plan.way()).pullWith(patch, live);
+        Optional<LiveGang> noted =
+                write(live, patch, pulled ? before.afterPull(plan, Instant.now()) : before.with(plan));
+        if (noted.isEmpty() || !(pulled || pull(noted.get(), plan))) {
             return false;
         }
-        events.warning(live.root(), "GidwatchRestarting", about(gang, reason));
+        events.warning(live.root(), "GidwatchRestarting", about(live.gang(), reason));
         return true;
+    }
+
+    /** If the answer is lost, or the record cannot follow, {@link #advance} finds out what became of the pull. */
+    private boolean pull(LiveGang live, Progress plan) throws SchedulerException {
+        Lever lever = Lever.of(plan.way());
+        boolean pulled;
+        try {
+            // What changed the target may be an earlier pull of ours that came late, which must still be released.
+            pulled = lever.pull(api, live, plan.target()) || lever.showsPull(api, live, plan.target());
+        } catch (SchedulerException e) {
+            if (!e.isUnreachable()) {
+                drop(live, e.getMessage());
+            }
+            throw e;
+        }
+        if (pulled) {
+            count(live, plan);
+        } else {
+            drop(live, "The workload changed at that moment.");
+        }
+        return pulled;
     }
 
     /** Whether {@link #advance} may have a step to take. */
     boolean isDue(Gang gang) {
         Progress progress = gang.restart().progress();
-        return progress != null && (!progress.pulled() || !gang.waits(progress, stuckAfter, Instant.now()));
+        return progress != null && (!progress.pulled() || !gang.waits(progress, settings.stuckAfter, Instant.now()));
     }
 
-    /** Takes the next step of the gang's restart, if there is one. */
-    void advance(LiveGang live) throws Objection, SchedulerException {
-        Gang gang = live.gang();
-        Progress progress = gang.restart().progress();
-        if (progress == null || !isDue(gang)) {
+    /** Takes the next step of the gang's restart, if there is one. It ends no pod. */
+    void advance(LiveGang live) throws SchedulerException {
+        Progress progress = live.gang().restart().progress();
+        if (progress == null || !isDue(live.gang())) {
             return;
         }
-        // A pull may come late, after a crash. It must not end pods that were made in the meantime.
-        if (progress.pulled()
-                || gang.lingering().isEmpty()
-                || !gang.pods().stream().allMatch(gang::isOld)) {
+        if (progress.pulled()) {
             finish(live, progress);
-            return;
-        }
-        checkBudgets(live);
-        if (Lever.of(progress.way()).pull(api, live, progress.target())) {
-            write(live, Json.patchOf(live.object()), gang.restart().with(pulled(progress)));
+        } else if (Lever.of(progress.way()).showsPull(api, live, progress.target())) {
+            count(live, progress);
+        } else if (Instant.now().isAfter(progress.since().plus(PULL_SHOWS_WITHIN))) {
+            drop(live, "Nothing has come of the one begun at " + progress.since() + ".");
         }
     }
 
-    private void checkBudgets(LiveGang live) throws Objection, SchedulerException {
-        Budgets.check(api.list(Resource.BUDGETS, live.root().namespace(), ""), live.pods());
+    private void count(LiveGang live, Progress progress) throws SchedulerException {
+        write(live, Json.patchOf(live.object()), live.gang().restart().afterPull(progress, Instant.now()));
+    }
+
+    private void drop(LiveGang live, String why) throws SchedulerException {
+        if (write(live, Json.patchOf(live.object()), live.gang().restart().with(null))
+                .isPresent()) {
+            String message = "gidwatch has dropped a restart. " + why + " It begins another if one is still due.";
+            events.warning(live.root(), "GidwatchRestartDropped", about(live.gang(), message));
+        }
     }
 
     private void finish(LiveGang live, Progress progress) throws SchedulerException {
@@ -120,7 +161,7 @@ final class Restarts {
         ObjectNode patch = Json.patchOf(live.object());
         Lever.Release release = Lever.of(progress.way()).release(api, live, progress.target(), patch);
         if (release == Lever.Release.TRY_AGAIN
-                || !write(live, patch, gang.restart().with(null))) {
+                || write(live, patch, gang.restart().with(null)).isEmpty()) {
             return;
         }
         List<Pod> left = gang.lingering();
@@ -136,14 +177,33 @@ final class Restarts {
         }
     }
 
-    private boolean write(LiveGang live, ObjectNode patch, Restart restart) throws SchedulerException {
-        patch.withObject("/metadata/annotations")
-                .put(Restart.annotation(live.gang().group()), restart.write(live.root()));
-        return api.patch(live.kind().resource, live.root(), patch).isPresent();
+    /** What a person does in place of {@link #finish}. With the note left on it, the gang would never be seen to run. */
+    static String byHand(Gang gang) {
+        Ref root = gang.root();
+        Kind kind = Kind.of(root).orElseThrow();
+        Way way = Objects.requireNonNull(gang.restart().progress()).way();
+        ObjectNode patch = note(Json.object(), gang, gang.restart().with(null));
+        if (way == Way.SUSPEND) {
+            Json.put(patch, kind.suspendField, false);
+        }
+        return "%srun: kubectl patch %s %s --namespace=%s --type=merge --patch='%s'"
+                .formatted(
+                        way == Way.KUEUE ? "set spec.active to true in its Kueue Workload and then " : "",
+                        kind.resource.title(),
+                        root.name(),
+                        root.namespace(),
+                        patch);
     }
 
-    private static Progress pulled(Progress progress) {
-        return new Progress(progress.way(), progress.target(), true, Instant.now());
+    /** Empty if the workload has changed since it was read, and nothing was written. */
+    private Optional<LiveGang> write(LiveGang live, ObjectNode patch, Restart restart) throws SchedulerException {
+        return api.patch(live.kind().resource, live.root(), note(patch, live.gang(), restart))
+                .map(live::with);
+    }
+
+    private static ObjectNode note(ObjectNode patch, Gang gang, Restart restart) {
+        patch.withObject("/metadata/annotations").put(Restart.annotation(gang.group()), restart.write(gang.root()));
+        return patch;
     }
 
     private static String about(Gang gang, String message) {

@@ -1,5 +1,7 @@
 package io.gidwatch.hooks.kubernetes;
 
+import static java.util.stream.Collectors.joining;
+
 import com.fasterxml.jackson.databind.JsonNode;
 
 /** Label selectors, as objects carry them. */
@@ -13,6 +15,14 @@ final class Selectors {
                         .propertyStream()
                         .allMatch(label -> label.getValue().equals(labels.path(label.getKey())))
                 && selector.path("matchExpressions").valueStream().allMatch(expression -> holds(expression, labels));
+    }
+
+    /** A query for all that the selector matches. It leaves out the expressions, and so may find more. */
+    static String narrowing(JsonNode selector) {
+        return selector.path("matchLabels")
+                .propertyStream()
+                .map(label -> label.getKey() + "=" + label.getValue().asText())
+                .collect(joining(","));
     }
 
     private static boolean holds(JsonNode expression, JsonNode labels) {

@@ -28,21 +28,24 @@ final class VolcanoCommand implements Lever {
 
     @Override
     public boolean pull(Api api, LiveGang live, String target) throws SchedulerException {
-        if (isRunning(live) && target.equals(String.valueOf(retries(live)))) {
-            Ref job = live.root();
-            ObjectNode reference = job.toJson().put("controller", true);
-            ObjectNode command = Json.object()
-                    .put("apiVersion", COMMANDS.apiVersion())
-                    .put("kind", COMMANDS.kind())
-                    .put("action", "RestartJob");
-            command.set("target", reference);
-            command.putObject("metadata")
-                    .put("name", "gidwatch-" + job.uid() + "-" + target)
-                    .putArray("ownerReferences")
-                    .add(reference);
-            api.create(COMMANDS, job.namespace(), command);
-        }
+        Ref job = live.root();
+        ObjectNode reference = job.toJson().put("controller", true);
+        ObjectNode command = Json.object()
+                .put("apiVersion", COMMANDS.apiVersion())
+                .put("kind", COMMANDS.kind())
+                .put("action", "RestartJob");
+        command.set("target", reference);
+        command.putObject("metadata")
+                .put("name", "gidwatch-" + job.uid() + "-" + target)
+                .putArray("ownerReferences")
+                .add(reference);
+        api.create(COMMANDS, job.namespace(), command);
         return true;
+    }
+
+    @Override
+    public boolean showsPull(Api api, LiveGang live, String target) {
+        return !target.equals(String.valueOf(retries(live)));
     }
 
     private static boolean isRunning(LiveGang live) {

@@ -59,6 +59,9 @@ public interface Scheduler extends AutoCloseable {
     /** Tells a job that it is about to be requeued. */
     default void signal(JobView job) throws SchedulerException {}
 
+    /** Another server takes over. Work that it will pick up is to rest until this one is next used. */
+    default void standBy() {}
+
     @Override
     default void close() {}
 }

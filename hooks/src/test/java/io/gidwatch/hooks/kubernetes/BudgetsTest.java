@@ -54,9 +54,21 @@ class BudgetsTest {
                 .isTrue();
     }
 
+    @ParameterizedTest
+    @CsvSource({"True, 5, true", "True, 4, true", "True, 3, false", "False, 2, true", "False, 1, false"})
+    void podsLostSinceTheStatusWasWrittenAreTakenOffIt(String ready, int healthyNow, boolean allowed) {
+        JsonNode budget = json(BUDGET, "{status: {desiredHealthy: 2, currentHealthy: 4, disruptionsAllowed: 2}}");
+        JsonNode pod = json(POD.formatted(ready));
+        assertThat(allows(budget, healthyNow, pod, pod)).isEqualTo(allowed);
+    }
+
     private static boolean allows(JsonNode budget, JsonNode... pods) {
+        return allows(budget, budget.at("/status/currentHealthy").asInt(), pods);
+    }
+
+    private static boolean allows(JsonNode budget, int healthyNow, JsonNode... pods) {
         try {
-            Budgets.check(List.of(budget), List.of(pods));
+            Budgets.checkRoom(budget, List.of(pods), healthyNow);
             return true;
         } catch (Objection e) {
             return false;

@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class GangTest {
     private static final String IN_JOB = ownedBy("batch/v1", "Job", "train");
     private static final Ref JOB = new Ref("batch/v1", "Job", "ml", "train", "uid-train");
-    private static final Progress UNDER_WAY = new Progress(Way.SUSPEND, "", true, at(100));
+    private static final Progress UNDER_WAY = new Progress(Way.SUSPEND, "", true, at(100), at(0));
 
     private final KubernetesSettings settings = new KubernetesSettings();
     private final List<Owner> owners = new ArrayList<>();
@@ -86,6 +86,31 @@ class GangTest {
         pod("dying", 0, IN_JOB, deleted(101));
         assertThat(gang().waits(UNDER_WAY, Duration.ofSeconds(60), at(190))).isTrue();
         assertThat(gang().waits(UNDER_WAY, Duration.ofSeconds(60), at(191))).isFalse();
+    }
+
+    @Test
+    void anAttemptGoesOnUntilTheLeverIsKnownToHaveBeenPulled() {
+        Progress begun = new Progress(Way.KUEUE, "workload", false, at(100), at(0));
+        owner(Kind.JOB, "train", noted(Restart.NONE.with(begun).write(JOB)));
+        pod("failed", 0, IN_JOB, ended("Failed", 50));
+        assertThat(job())
+                .extracting(JobView::restarts, JobView::state, JobView::aliases)
+                .containsExactly(0, JobState.RUNNING, List.of("failed"));
+        assertThat(Restarts.byHand(gang())).contains("spec.active").doesNotContain("suspend");
+
+        owners.clear();
+        owner(
+                Kind.JOB,
+                "train",
+                "{spec: {suspend: true}}",
+                noted(Restart.NONE.with(begun).write(JOB)));
+        assertThat(job().state()).isNull();
+
+        owners.clear();
+        owner(Kind.JOB, "train", noted(Restart.NONE.afterPull(begun, at(101)).write(JOB)));
+        assertThat(job())
+                .extracting(JobView::restarts, JobView::state, JobView::aliases)
+                .containsExactly(1, null, List.of());
     }
 
     @Test

@@ -34,4 +34,18 @@ class NodeTest {
         assertThat(Node.admitsDespiteDrain(json("{spec: {tolerations: [" + toleration + "]}}")))
                 .isEqualTo(admitted);
     }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            {template: %s}
+            {replicatedJobs: [{template: {spec: {template: %s}}}]}
+            {pytorchReplicaSpecs: {Worker: {template: %s}}}
+            {leaderWorkerTemplate: {workerTemplate: %s}}
+            {tasks: [{template: %s}]}
+            """)
+    void aNodeNameInAnyKindsTemplatePinsItAndALabelOfThatNameDoesNot(String spec) {
+        String template = "{spec: {nodeName: 'n1', nodeSelector: {nodeName: 'n2'}, containers: []}}";
+        assertThat(Node.pinnedBy(json("{spec: " + spec.formatted(template) + "}")))
+                .containsExactly("n1");
+    }
 }

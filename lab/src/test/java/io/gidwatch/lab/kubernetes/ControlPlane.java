@@ -118,7 +118,11 @@ public final class ControlPlane {
         line.addAll(List.of("--namespace=" + namespace, "--create-namespace", IMAGES));
         line.addAll(List.of(options));
         helm(line.toArray(String[]::new));
-        String token = kubectl("create", "token", "gidwatch-server", "--namespace=" + namespace, "--duration=24h");
+        return kubeconfigOf(namespace, "gidwatch-server");
+    }
+
+    Path kubeconfigOf(String namespace, String serviceAccount) {
+        String token = kubectl("create", "token", serviceAccount, "--namespace=" + namespace, "--duration=24h");
         return file(unchecked(() -> Files.readString(adminKubeconfig())).replaceFirst("token: .*", "token: " + token));
     }
 

@@ -152,6 +152,60 @@ class JobsAndNodesIT {
     }
 
     @Test
+    void aJobThatIsPinnedToTheFaultyNodeIsNotSentBackThere() {
+        tenant.runJob("pinned", 1, "nodeName: n1");
+        List<Pod> pods = tenant.running("pinned");
+        assertDone(driver.onNode(ActionKind.DRAIN, "n1"));
+
+        Outcome outcome = driver.requeue(driver.jobOf(pods), pods.get(0), "n1");
+        assertThat(gist(outcome)).isEqualTo("WITHHELD NOT_DRAINED");
+        assertThat(outcome.getDetail()).contains("pinned to n1");
+    }
+
+    @Test
+    void twoJobsThatShareADisruptionBudgetTakeTurnsAndAThirdIsNotHeldUp() {
+        List.of("one", "two", "apart").forEach(name -> tenant.runJob(name, 1));
+        List<Pod> one = tenant.running("one");
+        List<Pod> two = tenant.running("two");
+        List<Pod> apart = tenant.running("apart");
+        JobView first = driver.jobOf(one);
+        JobView second = driver.jobOf(two);
+        HasMetadata shared = budget("shared", 1, "one, two");
+        HasMetadata own = budget("own", 0, "apart");
+        eventually().until(() -> allowsOne(shared) && allowsOne(own));
+        try (Driver observer = new Driver(observing, Mode.OBSERVE, settings -> {})) {
+            assertThat(gist(observer.requeue(first, one.get(0))))
+                    .as("the whole check, with the rights to observe")
+                    .isEqualTo("WITHHELD OBSERVING");
+        }
+
+        tenant.podsHang = true;
+        assertDone(driver.requeue(first, one.get(0)));
+        Outcome outcome = driver.requeue(second, two.get(0));
+        assertThat(gist(outcome)).isEqualTo("WITHHELD DISRUPTION_BUDGET");
+        assertThat(outcome.getDetail()).contains("jobs/shared", first.id());
+        assertDone(driver.requeue(driver.jobOf(apart), apart.get(0)));
+
+        tenant.podsHang = false;
+        tenant.awaitSuccessors("one", one);
+        eventually().until(() -> allowsOne(shared));
+        assertDone(driver.requeue(second, two.get(0)));
+    }
+
+    private static HasMetadata budget(String name, int minAvailable, String apps) {
+        return tenant.create("""
+                apiVersion: policy/v1
+                kind: PodDisruptionBudget
+                metadata: {name: %s}
+                spec: {minAvailable: %d, selector: {matchExpressions: [{key: app, operator: In, values: [%s]}]}}
+                """.formatted(name, minAvailable, apps));
+    }
+
+    private static boolean allowsOne(HasMetadata budget) {
+        return tenant.read(budget).at("/status/disruptionsAllowed").asInt() == 1;
+    }
+
+    @Test
     void aCordonIsAnotherPartysDrainAndATaintLiftedByHandTakesItsConditionWithIt() {
         tenant.patch(tenant.node("n1"), "{spec: {unschedulable: true}}");
         assertThat(gist(driver.onNode(ActionKind.DRAIN, "n1"))).isEqualTo("WITHHELD DRAINED_BY_OTHER");
@@ -175,27 +229,56 @@ class JobsAndNodesIT {
     }
 
     @Test
-    void observingNeedsNoRightToWriteAndLeavesAnotherServersRestartAsItIs() throws Exception {
+    void anObserverWritesNothingThoughItHasTheRightsAndSaysHowToFinishAnotherServersRestart() throws Exception {
         HasMetadata job = tenant.runJob("watched", 1);
         List<Pod> pods = tenant.running("watched");
-        try (Driver observer = new Driver(observing, Mode.OBSERVE, settings -> {})) {
+        try (Driver observer = new Driver(acting, Mode.OBSERVE, settings -> {})) {
             JobView seen = observer.jobOf(pods);
             assertThat(gist(observer.onNode(ActionKind.DRAIN, "n1"))).isEqualTo("WITHHELD OBSERVING");
             assertThat(gist(observer.requeue(seen, pods.get(0)))).isEqualTo("WITHHELD OBSERVING");
             assertThat(observer.kubernetes.warnings()).isEmpty();
+            assertThat(tenant.taints("n1")).noneMatch(taint -> taint.startsWith("gidwatch"));
             assertThat(uids(tenant.running("watched"))).isEqualTo(uids(pods));
 
-            tenant.podsHang = true;
-            assertDone(driver.requeue(seen, pods.get(0)));
-            driver.close();
-            tenant.podsHang = false;
-            eventually().until(() -> tenant.admin.pods().list().getItems().isEmpty());
-            assertThat(observer.kubernetes.warnings())
-                    .singleElement()
-                    .asString()
-                    .contains(seen.id());
-            assertThat(tenant.read(job).at("/spec/suspend").asBoolean()).isTrue();
+            assertNobodyFinishesWhatIsLeftBy(driver::close, job, pods);
+
+            assertThat(observer.kubernetes.warnings()).hasSize(1);
+            String warning = observer.kubernetes.warnings().get(0);
+            assertThat(warning).contains(seen.id());
+            PLANE.kubectl(
+                    warning.replaceFirst(".*run: kubectl ", "").replace("'", "").split(" "));
+            assertThat(observer.jobOf(tenant.awaitSuccessors("watched", pods)).restarts())
+                    .isOne();
+            assertThat(observer.kubernetes.warnings()).isEmpty();
         }
+    }
+
+    @Test
+    void aServerThatStandsByWritesNothingUntilItIsUsedAgain() throws Exception {
+        HasMetadata job = tenant.runJob("handed", 1);
+        List<Pod> pods = tenant.running("handed");
+
+        assertNobodyFinishesWhatIsLeftBy(driver.kubernetes::standBy, job, pods);
+
+        assertThat(driver.kubernetes.jobs()).isNotEmpty();
+        tenant.awaitSuccessors("handed", pods);
+        eventually().until(() -> tenant.conditions("n4").contains("GidwatchDrained=True"));
+    }
+
+    /** Leaves a Job to be resumed and a taint to be flagged, and watches them for three of the aftercare's rounds. */
+    private void assertNobodyFinishesWhatIsLeftBy(Runnable leaving, HasMetadata job, List<Pod> pods) {
+        tenant.podsHang = true;
+        assertDone(driver.requeue(driver.jobOf(pods), pods.get(0)));
+        eventually().until(() -> !tenant.conditions("n4").contains("GidwatchDrained=True"));
+        leaving.run();
+        tenant.podsHang = false;
+        PLANE.kubectl("taint", "node", "n4", "gidwatch.io/drained:NoSchedule");
+        eventually().until(() -> tenant.admin.pods().list().getItems().isEmpty());
+
+        eventually().during(Duration.ofMillis(1500)).untilAsserted(() -> {
+            assertThat(tenant.read(job).at("/spec/suspend").asBoolean()).isTrue();
+            assertThat(tenant.conditions("n4")).doesNotContain("GidwatchDrained=True");
+        });
     }
 
     @Test

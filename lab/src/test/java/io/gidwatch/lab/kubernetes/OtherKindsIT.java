@@ -15,8 +15,10 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.gidwatch.hooks.kubernetes.Kind;
 import io.gidwatch.hooks.scheduler.JobView;
 import io.gidwatch.schemas.Mode;
+import io.gidwatch.schemas.Outcome;
 import io.gidwatch.schemas.Reason;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import org.junit.jupiter.api.AfterAll;
@@ -168,7 +170,7 @@ class OtherKindsIT {
 
         tenant.podsHang = true;
         assertDone(driver.requeue(group, worker));
-        eventually().until(() -> tenant.running("llm").isEmpty());
+        assertThat(tenant.running("llm")).isEmpty();
         assertThat(tenant.read(leader).at("/status/conditions").findValuesAsText("reason"))
                 .contains("EvictionByEvictionAPI");
         eventually().until(() -> tenant.running("llm-0").isEmpty());
@@ -194,7 +196,7 @@ class OtherKindsIT {
 
         tenant.patch(volcano, "{spec: {maxRetry: 4}}");
         assertDone(driver.requeue(job, pod));
-        eventually().until(() -> !commands(volcano).isEmpty());
+        assertThat(commands(volcano)).hasSize(1);
         tenant.admin.resource(pod).delete();
         driver.awaitEndOfRestart(job);
 
@@ -207,52 +209,146 @@ class OtherKindsIT {
         assertThat(command.at("/target/uid").asText()).isEqualTo(uid(volcano));
     }
 
-    @ParameterizedTest
-    @CsvSource({"2999-01-01T00:00:00Z, 1", "2000-01-01T00:00:00Z, 0"})
-    void aRequestThatACrashKeptBackIsMadeLaterUnlessNewPodsHaveCome(String oldUntil, int expected) {
-        String name = "late" + expected;
-        HasMetadata volcano =
-                object("batch.volcano.sh/v1alpha1", "Job", "name: " + name, "status: {state: {phase: Running}}");
-        tenant.runPod(name, "n1", "labels: {volcano.sh/job-name: %s}, %s".formatted(name, ownedBy(volcano)));
-        String record = """
-                {"version": 1, "uid": "%s", "count": 1, "oldUntil": "%s", "progress":
-                 {"way": "VOLCANO_COMMAND", "target": "0", "pulled": false, "since": "2000-01-01T00:00:00Z"}}
-                """.formatted(uid(volcano), oldUntil).replace("\n", "");
-        tenant.patch(volcano, "{metadata: {annotations: {gidwatch.io/restart: '%s'}}}".formatted(record));
+    @Test
+    void aCommandThatACrashKeptBackIsDroppedWithAWarningAndOnlyANewActionRestartsTheJob() {
+        HasMetadata volcano = runningVolcanoJob("late");
+        Pod pod = tenant.running("late").get(0);
+        JobView job = driver.jobOf(List.of(pod));
 
-        eventually().ignoreExceptions().until(() -> !driver.kubernetes.jobs().isEmpty());
-        eventually()
-                .until(() -> !tenant.read(volcano)
-                        .at("/metadata/annotations")
-                        .toString()
-                        .contains("false"));
-        assertThat(commands(volcano)).hasSize(expected);
+        crashAfterNoting(volcano, "", "VOLCANO_COMMAND", "0");
+        assertDropped(volcano, List.of(pod));
+        assertThat(commands(volcano)).isEmpty();
+
+        assertDone(driver.requeue(job, pod));
+        assertThat(commands(volcano)).hasSize(1);
+
+        tenant.patch(volcano, "{status: {retryCount: 1}}");
+        crashAfterNoting(volcano, "", "VOLCANO_COMMAND", "0");
+        awaitCount(job);
+    }
+
+    @Test
+    void anEvictionThatACrashKeptBackIsDroppedAndOneThatWasMadeIsCounted() {
+        HasMetadata set = object("leaderworkerset.x-k8s.io/v1", "LeaderWorkerSet", "name: idle", "spec: {}");
+        statefulSet("idle", set, "0", "0");
+        List<Pod> leader = eventually().until(() -> tenant.running("idle"), pods -> !pods.isEmpty());
+        JobView group = driver.jobOf(leader);
+
+        crashAfterNoting(set, ".0", "EVICT_LEADER", uid(leader.get(0)));
+        assertDropped(set, leader);
+
+        crashAfterNoting(set, ".0", "EVICT_LEADER", "an-earlier-leader");
+        awaitCount(group);
+        tenant.admin.apps().statefulSets().delete();
+    }
+
+    @Test
+    void aDeactivationThatACrashKeptBackIsDroppedAndOneThatWasMadeIsUndone() {
+        HasMetadata job = tenant.runJob("slow", 1);
+        List<Pod> pods = tenant.running("slow");
+        HasMetadata workload = queue(job);
+        JobView seen = driver.jobOf(pods);
+
+        crashAfterNoting(job, "", "KUEUE", uid(workload));
+        assertDropped(job, pods);
+        assertThat(tenant.read(workload).at("/spec/active").asBoolean()).isTrue();
+
+        PLANE.kubectl(
+                "patch",
+                "workload",
+                "job-slow",
+                "--namespace=other",
+                "--field-manager=gidwatch",
+                "--type=merge",
+                "--patch={\"spec\":{\"active\":false}}");
+        tenant.patch(job, "{spec: {suspend: true}}"); // As Kueue would.
+        crashAfterNoting(job, "", "KUEUE", uid(workload));
+        awaitCount(seen);
+        eventually().until(() -> tenant.read(workload).at("/spec/active").asBoolean());
+    }
+
+    @Test
+    void aRequestThatIsRefusedFailsTheActionAndCountsNoRestart() {
+        HasMetadata volcano = runningVolcanoJob("barred");
+        List<Pod> pods = tenant.running("barred");
+        PLANE.kubectl("create", "serviceaccount", "limited", "--namespace=other");
+        PLANE.kubectl(
+                "create",
+                "clusterrole",
+                "limited",
+                "--verb=get,list,watch,patch,create",
+                "--resource=nodes,pods,events,jobs.batch,jobs.batch.volcano.sh,poddisruptionbudgets");
+        PLANE.kubectl(
+                "create", "clusterrolebinding", "limited", "--clusterrole=limited", "--serviceaccount=other:limited");
+
+        try (Driver limited = new Driver(
+                PLANE.kubeconfigOf("other", "limited"), Mode.ACT, settings -> settings.kinds = List.of(Kind.VOLCANO))) {
+            Outcome outcome = limited.requeue(limited.jobOf(pods), pods.get(0));
+            assertThat(gist(outcome)).isEqualTo("FAILED NOT_PERMITTED");
+            assertThat(outcome.getDetail()).contains("may not create commands.bus.volcano.sh");
+        }
+        assertDropped(volcano, pods);
     }
 
     @Test
     void underKueueTheWorkloadIsDeactivatedAndAnotherServerReactivatesItAndSuspendIsNeverTouched() {
         HasMetadata job = tenant.runJob("queued", 1);
         List<Pod> pods = tenant.running("queued");
-        tenant.patch(job, "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}}");
-        HasMetadata workload = object(
-                "kueue.x-k8s.io/v1beta2",
-                "Workload",
-                "name: job-queued, labels: {kueue.x-k8s.io/job-uid: '%s'}, %s".formatted(uid(job), ownedBy(job)),
-                "spec: {}");
+        HasMetadata workload = queue(job);
         assertOnlyReportedByDefault(pods);
         JobView seen = driver.jobOf(pods);
 
         assertDone(driver.requeue(seen, pods.get(0)));
-        eventually().until(() -> !tenant.read(workload).at("/spec/active").asBoolean());
+        assertThat(tenant.read(workload).at("/spec/active").asBoolean()).isFalse();
         driver.close();
         assertThat(tenant.read(job).at("/spec/suspend").asBoolean()).isFalse();
         tenant.patch(job, "{spec: {suspend: true}}"); // As Kueue would.
 
         driver = everyKind();
         eventually().ignoreExceptions().until(() -> !driver.kubernetes.jobs().isEmpty());
+        awaitCount(seen);
         driver.awaitEndOfRestart(seen);
         assertThat(tenant.read(workload).at("/spec/active").asBoolean()).isTrue();
         assertThat(tenant.read(job).at("/spec/suspend").asBoolean()).isTrue();
+    }
+
+    /** Leaves the record of a server that died long ago, before it could note whether its request was made. */
+    private static void crashAfterNoting(HasMetadata workload, String suffix, String way, String target) {
+        String record = """
+                {"version": 1, "uid": "%s", "count": 0, "oldUntil": "1970-01-01T00:00:00Z", "progress": {"way": "%s",
+                 "target": "%s", "pulled": false, "since": "2000-01-01T00:00:00Z", "newestPodAt": "%s"}}
+                """.formatted(uid(workload), way, target, Instant.now()).replace("\n", "");
+        tenant.patch(workload, "{metadata: {annotations: {gidwatch.io/restart%s: '%s'}}}".formatted(suffix, record));
+    }
+
+    private static void assertDropped(HasMetadata workload, List<Pod> pods) {
+        eventually().until(() -> tenant.events(workload).equals(List.of("GidwatchRestartDropped")));
+        assertThat(tenant.read(workload).at("/metadata/annotations").toString()).doesNotContain("progress");
+        assertThat(uids(tenant.running(workload.getMetadata().getName()))).isEqualTo(uids(pods));
+        assertThat(driver.jobOf(pods).restarts()).isZero();
+    }
+
+    private static void awaitCount(JobView job) {
+        eventually().until(() -> driver.kubernetes.job(job.id()).orElseThrow().restarts() == 1);
+    }
+
+    private static HasMetadata runningVolcanoJob(String name) {
+        HasMetadata volcano =
+                object("batch.volcano.sh/v1alpha1", "Job", "name: " + name, "status: {state: {phase: Running}}");
+        tenant.runPod(
+                name, "n1", "labels: {app: %1$s, volcano.sh/job-name: %1$s}, %2$s".formatted(name, ownedBy(volcano)));
+        return volcano;
+    }
+
+    /** Puts a Job under Kueue, and returns its Workload. */
+    private static HasMetadata queue(HasMetadata job) {
+        tenant.patch(job, "{metadata: {labels: {kueue.x-k8s.io/queue-name: team}}}");
+        return object(
+                "kueue.x-k8s.io/v1beta2",
+                "Workload",
+                "name: job-%s, labels: {kueue.x-k8s.io/job-uid: '%s'}, %s"
+                        .formatted(job.getMetadata().getName(), uid(job), ownedBy(job)),
+                "spec: {}");
     }
 
     private static void assertOnlyReportedByDefault(List<Pod> pods) {
@@ -279,6 +375,7 @@ class OtherKindsIT {
                 """.formatted(labels));
     }
 
+    /** Its name begins with that of its LeaderWorkerSet. */
     private static void statefulSet(String name, HasMetadata owner, String group, String worker) {
         object("apps/v1", "StatefulSet", "name: " + name + ", " + ownedBy(owner), """
                 spec:
@@ -287,11 +384,12 @@ class OtherKindsIT {
                     metadata:
                       labels:
                         app: %1$s
-                        leaderworkerset.sigs.k8s.io/name: llm
+                        leaderworkerset.sigs.k8s.io/name: %4$s
                         leaderworkerset.sigs.k8s.io/group-index: "%2$s"
                         leaderworkerset.sigs.k8s.io/worker-index: "%3$s"
                     spec: {nodeName: n1, containers: [{name: main, image: none}]}
-                """.formatted(name, group, worker));
+                """.formatted(
+                        name, group, worker, name.replaceFirst("-.*", "")));
     }
 
     private static String ownedBy(HasMetadata owner) {
