@@ -58,6 +58,7 @@ public final class Words {
                 case DRAIN -> "drained";
                 case RELEASE -> "released";
                 case REQUEUE -> "requeued" + job;
+                case REBOOT -> "will be rebooted once its jobs have ended";
                 case UNKNOWN -> "done: " + action.getId();
             };
         }

@@ -47,7 +47,7 @@ record Check(
             return observing ? go(null) : never(Reason.NO_SCHEDULER, NoScheduler.ADVICE);
         }
         return switch (action.getKind()) {
-            case DRAIN, RELEASE -> ofNode(action, scheduler, observing);
+            case DRAIN, RELEASE, REBOOT -> ofNode(action, scheduler, observing);
             case REQUEUE -> ofJob(action, scheduler, observing);
             case UNKNOWN -> never(Reason.UNKNOWN, "These hooks do not know this kind of action. Upgrade them.");
         };
@@ -65,6 +65,14 @@ record Check(
                     "The scheduler has no node " + name + ". Give its watcher the name that the scheduler uses.");
         }
         NodeView node = found.get(0);
+        if (action.getKind() == ActionKind.REBOOT) {
+            if (node.drainedBy() == DrainedBy.OTHER
+                    && String.valueOf(node.reason()).startsWith(Scheduler.MARK)) {
+                return inEffect(Reason.DRAINED_BY_OTHER, name + " is already down, or waits for a reboot.");
+            } else if (node.drainedBy() == DrainedBy.NOBODY && !observing) {
+                return never(Reason.NOT_DRAINED, name + " is back in service, and is not rebooted.");
+            }
+        }
         boolean drain = action.getKind() == ActionKind.DRAIN;
         return switch (node.drainedBy()) {
             case OTHER ->

@@ -40,7 +40,7 @@ import org.slf4j.LoggerFactory;
  * turn a second later, until it expires.
  *
  * <p>A call that got no answer, or an intent that an earlier executor left without an outcome, puts the action <em>in
- * doubt</em>. Later turns read whether it took effect. A drain or a release can then safely be made again. A requeue
+ * doubt</em>. Later turns read whether it took effect. A drain, release or reboot can then safely be made again. A requeue
  * never is, since the first call may still be waiting in the controller's queue. Only a site's hook is asked again,
  * since the request's key lets it tell.
  *
@@ -227,7 +227,9 @@ public final class Executor {
     private void call(Task task, @Nullable JobView job) {
         Action action = task.action;
         try {
-            if (scheduler instanceof HookScheduler hook) {
+            if (action.getKind() == ActionKind.REBOOT) {
+                scheduler.reboot(action.getNode(), marked(action.getReason()));
+            } else if (scheduler instanceof HookScheduler hook) {
                 Optional<String> refusal = hook.carryOut(action);
                 if (refusal.isPresent()) {
                     // The processor asks for a drain or a release again later, but takes this no to a requeue as final.

@@ -57,6 +57,7 @@ final class Task {
             case DRAIN -> "drained " + action.getNode();
             case RELEASE -> "released " + action.getNode();
             case REQUEUE -> "requeued job " + action.getJobId();
+            case REBOOT -> "asked for the reboot of " + action.getNode();
             case UNKNOWN -> "acted on " + action.getNode();
         };
     }

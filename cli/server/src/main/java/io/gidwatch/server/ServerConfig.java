@@ -46,6 +46,9 @@ public final class ServerConfig extends NodeConfig {
             checkArgument(!hook.lists, "hook.lists is only for scheduler: none");
             checkArgument(watcher.jobVariable == null, "watcher.job_variable is only for scheduler: none");
         }
+        checkArgument(
+                !policy.rebootIfRepairFails || scheduler == SchedulerKind.SLURM,
+                "policy.reboot_if_repair_fails is only for scheduler: slurm");
         slurm.validate();
         kubernetes.validate();
     }

@@ -37,6 +37,12 @@ public interface Scheduler extends AutoCloseable {
     /** Lifts a node's drain, whoever made it. */
     void release(String node) throws SchedulerException;
 
+    /** Has a node rebooted once its jobs have ended, and then returned to service. */
+    default void reboot(String node, String reason) throws SchedulerException {
+        throw SchedulerException.refused(
+                "gidwatch can reboot a node only through Slurm. Reboot " + node + " yourself.");
+    }
+
     /**
      * Looks for what stands against a job's requeue and its view does not show. It changes nothing.
      *

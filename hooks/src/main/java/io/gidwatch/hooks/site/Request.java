@@ -31,7 +31,7 @@ public record Request(String key, String json) {
             case DRAIN -> "drain";
             case RELEASE -> "release";
             case REQUEUE -> "requeue";
-            case UNKNOWN -> throw new IllegalArgumentException(action.getId() + " is of an unknown kind");
+            case REBOOT, UNKNOWN -> throw new IllegalArgumentException(action.getId() + " is not for a hook");
         };
         String key = key(type, action);
         ObjectNode json = describe(type, key, action);
@@ -45,6 +45,7 @@ public record Request(String key, String json) {
             case DRAIN -> "drained";
             case RELEASE -> "released";
             case REQUEUE -> "requeued";
+            case REBOOT -> "rebooting";
             case UNKNOWN -> throw new IllegalArgumentException(action.getId() + " is of an unknown kind");
         };
         String key = key(type, action);

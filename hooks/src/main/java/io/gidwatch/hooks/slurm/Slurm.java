@@ -115,6 +115,11 @@ public final class Slurm implements Scheduler {
     }
 
     @Override
+    public void reboot(String node, String reason) throws SchedulerException {
+        commands.change(TO_DRAIN, "scontrol", "reboot", "ASAP", "Reason=" + plain(reason), oneNode(node));
+    }
+
+    @Override
     public boolean requeue(JobView job, String reason) throws SchedulerException {
         SlurmJob before = squeue.one(job.id()).orElse(null);
         if (before == null
@@ -167,8 +172,12 @@ public final class Slurm implements Scheduler {
     }
 
     private static String nodeName(String node) {
+        return "NodeName=" + oneNode(node);
+    }
+
+    private static String oneNode(String node) {
         checkArgument(HostList.isOneHost(node), "'%s' is not the name of one node", node);
-        return "NodeName=" + node;
+        return node;
     }
 
     /** One line of printable ASCII, which reads the same in any locale, and no double quote, which scontrol strips. */

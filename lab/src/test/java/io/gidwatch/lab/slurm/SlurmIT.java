@@ -128,6 +128,23 @@ class SlurmIT {
     }
 
     @Test
+    void aRebootIsAskedForOnlyUnderOurDrainAndWaitsForTheNodesJobs() {
+        String id = lab.running("--nodelist=n2", FOR_EVER);
+        assertThat(carryOut(action(ActionKind.REBOOT, "n2")).getReason()).isEqualTo(Reason.NOT_DRAINED);
+        lab.drain("n2", "fan 3");
+        assertThat(carryOut(action(ActionKind.REBOOT, "n2")).getReason()).isEqualTo(Reason.DRAINED_BY_OTHER);
+        assertThat(lab.node("n2", "StateComplete")).doesNotContain("reboot");
+
+        lab.drain("n2", "gidwatch: moved");
+        assertThat(carryOut(action(ActionKind.REBOOT, "n2")).getStatus()).isEqualTo(OutcomeStatus.DONE);
+        assertThat(lab.node("n2", "StateComplete")).contains("drain", "reboot_requested");
+        assertThat(lab.node("n2", "Reason")).startsWith("gidwatch:");
+        assertThat(lab.node("n1", "StateComplete")).isEqualTo("idle");
+        lab.assertJob(id, "RUNNING", 0);
+        lab.run("scontrol", "cancel_reboot", "n2");
+    }
+
+    @Test
     void aNameThatIsNotOneOfItsNodesDrainsNothing() throws SchedulerException {
         for (String name : List.of("n9", "host1", "ALL", "n[1-2]", "n1,n2", "--all", "")) {
             assertThat(carryOut(action(ActionKind.DRAIN, name)).getReason())

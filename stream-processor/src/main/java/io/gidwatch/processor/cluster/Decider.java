@@ -90,7 +90,8 @@ public final class Decider {
         ledger = new RequeueLedger(policy, storage);
         drains = new Drains(policy, nodes, modes, steering, steps);
         requeues = new Requeues(policy, ledger, nodes, drains, modes, steering, steps);
-        incidents = new Incidents(cluster, policy, nodes, jobs, peers, drains, requeues);
+        Reboots reboots = new Reboots(policy, nodes, modes, steering, steps, drains);
+        incidents = new Incidents(cluster, policy, nodes, jobs, peers, drains, requeues, reboots);
         storm = new Storm(policy);
         sharedDrift = new SharedDrift(policy);
         nextSweep = now;
@@ -173,6 +174,7 @@ public final class Decider {
             requeues.onOutcome(outcome);
         } else if (node != null) {
             drains.onOutcome(node, outcome);
+            Reboots.onOutcome(node, outcome);
         }
         review(node, now);
     }

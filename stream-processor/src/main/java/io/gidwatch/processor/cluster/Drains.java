@@ -102,7 +102,10 @@ final class Drains {
 
         Mode mode = modes.of(node);
         boolean toDrain = !faults.isEmpty() && !isOurs(node);
-        boolean toRelease = faults.isEmpty() && node.getClaim() != null && isHealed(node.getReport(), incident);
+        boolean toRelease = faults.isEmpty()
+                && node.getClaim() != null
+                && !isRebooting(node)
+                && isHealed(node.getReport(), incident);
         if (fresh && toDrain) {
             Brake brake = pause.orElse(drainBrake(node, faults, mode));
             Step drain = take(node, incident, ActionKind.DRAIN, faults.get(0).getDetail(), brake, now);
@@ -141,10 +144,23 @@ final class Drains {
                         .allMatch(fault -> NodeRules.isOver(fault, report.getAt(), policy));
     }
 
-    private boolean isOurs(NodeState node) {
+    boolean isOurs(NodeState node) {
         return node.getClaim() == Mode.OBSERVE
                 ? isUnschedulable(node, Mode.OBSERVE)
-                : nodes.drainedBy(node) == DrainedBy.GIDWATCH && currentView(node) != null;
+                : (nodes.drainedBy(node) == DrainedBy.GIDWATCH && currentView(node) != null) || isRebooting(node);
+    }
+
+    /** Whether our reboot has taken over our drain. Slurm ends that drain itself, and until then the claim stands. */
+    boolean isRebooting(NodeState node) {
+        Step reboot = node.getReboot();
+        SchedulerNode view = nodes.view(node);
+        Instant askedAt = reboot == null || reboot.getAction().getMode() != Mode.ACT ? null : Steps.actedAt(reboot);
+        return askedAt != null
+                && view != null
+                && (view.getDrainedBy() == DrainedBy.OTHER
+                        ? String.valueOf(view.getReason()).startsWith("gidwatch:")
+                        : view.getDrainedBy() == DrainedBy.GIDWATCH
+                                && !view.getObservedAt().isAfter(askedAt));
     }
 
     /** The scheduler's view of the node, unless a call that may have changed it came later. */
@@ -175,7 +191,7 @@ final class Drains {
             claim(node, null);
         }
         SchedulerNode view = currentView(node);
-        if (view == null) {
+        if (view == null || isRebooting(node)) {
             return;
         }
         if (view.getDrainedBy() == DrainedBy.GIDWATCH) {

@@ -23,6 +23,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,8 +46,17 @@ final class Incidents {
     private final Peers peers;
     private final Drains drains;
     private final Requeues requeues;
+    private final Reboots reboots;
 
-    Incidents(String cluster, Policy policy, Nodes nodes, Jobs jobs, Peers peers, Drains drains, Requeues requeues) {
+    Incidents(
+            String cluster,
+            Policy policy,
+            Nodes nodes,
+            Jobs jobs,
+            Peers peers,
+            Drains drains,
+            Requeues requeues,
+            Reboots reboots) {
         this.cluster = cluster;
         this.policy = policy;
         this.nodes = nodes;
@@ -54,6 +64,7 @@ final class Incidents {
         this.peers = peers;
         this.drains = drains;
         this.requeues = requeues;
+        this.reboots = reboots;
     }
 
     /**
@@ -93,10 +104,8 @@ final class Incidents {
         Map<String, Finding> strongest = Verdicts.update(incident, findings, onNode);
 
         List<String> needs = new ArrayList<>();
-        String nodeTrouble = drains.review(node, incident, fresh, now);
-        if (nodeTrouble != null) {
-            needs.add(nodeTrouble);
-        }
+        Optional.ofNullable(drains.review(node, incident, fresh, now)).ifPresent(needs::add);
+        Optional.ofNullable(reboots.review(node, incident, fresh, now)).ifPresent(needs::add);
         if (report.getSilent() && nodes.drainedBy(node) != DrainedBy.OTHER) {
             needs.add("Start the node's watcher or, if the node is retired, run: gidwatch forget " + Nodes.name(node));
         }
@@ -225,6 +234,7 @@ final class Incidents {
         incident.setNeedsPerson(List.of());
         node.setIncident(null);
         node.setStep(null);
+        node.setReboot(null);
         node.setDrained(false);
         node.setOverruled(List.of());
     }

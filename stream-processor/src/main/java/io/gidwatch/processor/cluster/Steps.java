@@ -19,7 +19,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The life of an action, the same for drains, releases and requeues: a try is sent or withheld; a sent one is answered,
+ * The life of an action, the same for every kind: a try is sent or withheld; a sent one is answered,
  * withdrawn or given up on; and one that did not succeed is tried again, less and less often.
  */
 final class Steps {

@@ -21,6 +21,7 @@ public final class Policy {
 
     public Map<FaultKind, Response> faults = Map.of();
     public PossiblyHit possiblyHit = PossiblyHit.REPORT;
+    public boolean rebootIfRepairFails;
 
     public Duration releaseAfter = Duration.ofMinutes(2);
     public Duration releaseFlappingAfter = Duration.ofMinutes(30);
