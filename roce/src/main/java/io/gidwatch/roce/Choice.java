@@ -39,6 +39,11 @@ public record Choice(int index, boolean pinned, String setting) {
         return Nccl.search("NCCL_IB_", Map.of(), table);
     }
 
+    /** Whether a list in the syntax of {@code NCCL_SOCKET_IFNAME} takes in the interface. */
+    public static boolean ncclLists(String list, String netdev) {
+        return Nccl.listed(list, netdev, 1);
+    }
+
     /** Whether the settings list devices, and every list leaves this port out. */
     public static boolean leavesOut(Map<String, String> settings, String device, int port) {
         boolean nccl = settings.containsKey("NCCL_IB_HCA");

@@ -24,7 +24,7 @@ final class Nccl {
     }
 
     /** NCCL_IB_HCA: {@code ^} excludes and {@code =} asks for whole names. Without it, mlx5_1 includes mlx5_10. */
-    private static boolean listed(String list, String device, int port) {
+    static boolean listed(String list, String device, int port) {
         boolean exclude = list.startsWith("^");
         String names = exclude ? list.substring(1) : list;
         boolean exact = names.startsWith("=");

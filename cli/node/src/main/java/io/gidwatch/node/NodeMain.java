@@ -1,5 +1,6 @@
 package io.gidwatch.node;
 
+import io.gidwatch.node.check.CheckCommand;
 import picocli.CommandLine.Command;
 
 /** The commands of a node. They need none of the server's libraries. */
@@ -7,7 +8,7 @@ import picocli.CommandLine.Command;
         name = "gidwatch",
         description = "A watchdog for the GID tables of RoCE GPU clusters. These are the commands of a node.",
         synopsisSubcommandLabel = "COMMAND",
-        subcommands = {WatchCommand.class, AcceptCommand.class})
+        subcommands = {WatchCommand.class, CheckCommand.class, AcceptCommand.class})
 public final class NodeMain {
     NodeMain() {}
 

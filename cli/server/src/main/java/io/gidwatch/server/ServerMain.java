@@ -3,6 +3,7 @@ package io.gidwatch.server;
 import io.gidwatch.node.AcceptCommand;
 import io.gidwatch.node.Cli;
 import io.gidwatch.node.WatchCommand;
+import io.gidwatch.node.check.CheckCommand;
 import io.gidwatch.server.looking.IncidentsCommand;
 import io.gidwatch.server.looking.StatusCommand;
 import io.gidwatch.server.running.ServeCommand;
@@ -25,6 +26,7 @@ import picocli.CommandLine.Command;
             ResumeCommand.class,
             ForgetCommand.class,
             WatchCommand.class,
+            CheckCommand.class,
             AcceptCommand.class
         })
 public final class ServerMain {

@@ -7,7 +7,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BiFunction;
-import java.util.stream.Stream;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,25 +19,27 @@ public final class Check {
 
     /** Judges hosts of which nothing else is known, and the pinned index unless it is null. */
     public static Report of(List<Host> hosts, @Nullable Integer pin) {
-        Expected expected = new Expected(null, null, null, Expected.Use.UNKNOWN, Expected.pin(pin));
-        return of(hosts, (host, port) -> expected);
+        return since(List.of(), hosts, pin);
     }
 
-    /** Also compares the hosts with earlier dumps of them. */
+    /** Also compares the hosts with earlier dumps of them, if there are any. */
     public static Report since(List<Host> before, List<Host> hosts, @Nullable Integer pin) {
+        Expected expected = new Expected(null, null, null, Expected.Use.UNKNOWN, Expected.pin(pin));
+        return expecting(before, hosts, port -> expected);
+    }
+
+    /** For a live node, of whose ports more is known. An earlier dump outranks a baseline. */
+    public static Report expecting(List<Host> before, List<Host> hosts, Function<Port, Expected> expectations) {
+        if (before.isEmpty()) {
+            return judge(hosts, (host, port) -> expectations.apply(port));
+        }
         Earlier earlier = new Earlier(before, hosts);
-        Report report = of(
-                hosts,
-                (host, port) ->
-                        new Expected(null, earlier.port(host, port), null, Expected.Use.UNKNOWN, Expected.pin(pin)));
-        return new Report(
-                        Stream.concat(report.ports().stream(), earlier.lostPorts().stream())
-                                .toList(),
-                        report.remarks())
+        return judge(hosts, (host, port) -> expectations.apply(port).after(earlier.port(host, port)))
+                .withPorts(earlier.lostPorts())
                 .with(earlier.uncompared());
     }
 
-    public static Report of(List<Host> hosts, BiFunction<Host, Port, Expected> expectations) {
+    private static Report judge(List<Host> hosts, BiFunction<Host, Port, Expected> expectations) {
         List<List<Verdict>> verdicts = new ArrayList<>();
         List<Remark> remarks = new ArrayList<>();
         Set<String> pins = new TreeSet<>();

@@ -3,10 +3,10 @@ package io.gidwatch.roce.check;
 import com.google.common.collect.Sets;
 import io.gidwatch.roce.Gid;
 import io.gidwatch.roce.GidEntry;
-import io.gidwatch.roce.GidTable;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +25,12 @@ final class Earlier {
     Earlier(List<Host> before, List<Host> hosts) {
         this.hosts = hosts;
         Map<Object, Host> known = new HashMap<>();
-        before.forEach(host -> marks(host).forEach(mark -> known.putIfAbsent(mark, host)));
+        Set<Object> shared = new HashSet<>();
+        before.forEach(host -> marks(host)
+                .distinct()
+                .filter(mark -> known.put(mark, host) != null)
+                .forEach(shared::add));
+        known.keySet().removeAll(shared);
         for (Host host : hosts) {
             boolean onlyPair = before.size() == 1
                     && hosts.size() == 1
@@ -75,16 +80,11 @@ final class Earlier {
             for (Port old : earlierHosts.getOrDefault(host, host).ports()) {
                 if (!new Layout(old, null).addresses().isEmpty()
                         && counterpart(old, host).isEmpty()) {
-                    Port gone = new Port(
-                            old.device(), old.number(), true, Port.State.UNKNOWN, old.netdev(), GidTable.EMPTY, true);
-                    lost.add(new Verdict(
+                    lost.add(Verdict.ofLost(
                             host.name(),
-                            gone,
-                            null,
-                            List.of(Finding.fault(
-                                    Code.DEVICE_LOST,
-                                    "It is in the earlier dump, and not in this one.",
-                                    "Unless this dump was filtered, look for the device in lspci and dmesg."))));
+                            old.device(),
+                            old.number(),
+                            "It is only in the earlier dump: it is gone, or was filtered out."));
                 }
             }
         }

@@ -21,8 +21,6 @@ public record Expected(
         @Nullable Subnet subnet,
         Use use,
         List<Choice> choices) {
-    public static final Expected NOTHING = new Expected(null, null, null, Use.UNKNOWN, List.of());
-
     /** The index that a job GID should have, and its address if one has been seen there. */
     public record Baseline(int index, @Nullable Gid address) {}
 
@@ -31,6 +29,10 @@ public record Expected(
         USED,
         UNUSED,
         UNKNOWN
+    }
+
+    Expected after(@Nullable Port earlier) {
+        return new Expected(baseline, earlier, subnet, use, choices);
     }
 
     /** The choices that {@code --pin} makes: one, or none for null. */

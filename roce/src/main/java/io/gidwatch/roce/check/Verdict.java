@@ -1,6 +1,7 @@
 package io.gidwatch.roce.check;
 
 import io.gidwatch.roce.GidEntry;
+import io.gidwatch.roce.GidTable;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
@@ -17,6 +18,16 @@ public record Verdict(
         findings = findings.stream()
                 .sorted(Comparator.comparing(Finding::severity))
                 .toList();
+    }
+
+    /** For a port that should be there and is not. {@code message} says what shows that. */
+    public static Verdict ofLost(@Nullable String host, @Nullable String device, int number, String message) {
+        Port gone = new Port(device, number, true, Port.State.UNKNOWN, null, GidTable.EMPTY, true);
+        return new Verdict(
+                host,
+                gone,
+                null,
+                List.of(Finding.fault(Code.DEVICE_LOST, message, "Look for the device in lspci and dmesg.")));
     }
 
     public @Nullable Integer index() {

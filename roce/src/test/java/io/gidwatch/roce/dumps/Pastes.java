@@ -23,6 +23,23 @@ public final class Pastes {
         return Files.readString(CASES.resolve(file));
     }
 
+    /** A ConnectX with the address 10.1.0.NODE, whose RoCE v2 GID is at this index. */
+    public static String showGids(int node, int index) {
+        return """
+                DEV\tPORT\tINDEX\tGID\t\t\t\t\tIPv4  \t\tVER\tDEV
+                ---\t----\t-----\t---\t\t\t\t\t------------  \t---\t---
+                mlx5_0\t1\t0\tfe80:0000:0000:0000:0000:0000:0000:%1$04x\t\t\tv1\teth2
+                mlx5_0\t1\t1\tfe80:0000:0000:0000:0000:0000:0000:%1$04x\t\t\tv2\teth2
+                mlx5_0\t1\t2\t0000:0000:0000:0000:0000:ffff:0a01:%1$04x\t10.1.0.%1$d  \tv1\teth2
+                mlx5_0\t1\t%2$d\t0000:0000:0000:0000:0000:ffff:0a01:%1$04x\t10.1.0.%1$d  \tv2\teth2
+                n_gids_found=4
+                """.formatted(node, index);
+    }
+
+    public static String eachLine(String prefix, String text) {
+        return text.lines().map(line -> prefix + line + "\n").collect(joining());
+    }
+
     public static Dump read(String text) throws IOException, DumpException {
         return Dump.read("paste", new ByteArrayInputStream(text.getBytes(UTF_8)));
     }

@@ -15,7 +15,7 @@ import java.util.stream.Stream;
  * The GID and device settings that a process runs with: its environment, over NCCL's and UCX's configuration files.
  * Environments hold secrets, so only the keys of {@link #ALLOWED} ever leave.
  */
-final class Settings {
+public final class Settings {
     static final Set<String> ALLOWED = Set.of(
             "NCCL_IB_GID_INDEX",
             "NCCL_IB_ADDR_FAMILY",
@@ -43,14 +43,14 @@ final class Settings {
     static final int LONGEST_VALUE = 1024;
 
     /** Files by their path as the process would name it. */
-    interface Files {
+    public interface Files {
         /** Empty if there is no such file. */
         String read(String path) throws IOException;
     }
 
     private Settings() {}
 
-    static Map<String, String> of(Map<String, String> environment, Files files) {
+    public static Map<String, String> of(Map<String, String> environment, Files files) {
         Map<String, String> settings = new HashMap<>(environment);
         merge(settings, "NCCL_", ncclFiles(environment), files, Settings::parseNccl);
         merge(settings, "UCX_", ucxFiles(environment), files, Settings::parseUcx);
@@ -77,7 +77,7 @@ final class Settings {
         }
     }
 
-    private static List<String> ncclFiles(Map<String, String> environment) {
+    public static List<String> ncclFiles(Map<String, String> environment) {
         List<String> paths = new ArrayList<>();
         String named = environment.getOrDefault(NCCL_CONF_FILE, "");
         if (!named.isEmpty()) {
@@ -101,7 +101,7 @@ final class Settings {
     }
 
     /** NCCL trims and unquotes nothing, and the first definition wins. */
-    private static Map<String, String> parseNccl(String text) {
+    public static Map<String, String> parseNccl(String text) {
         Map<String, String> found = new HashMap<>();
         text.lines()
                 .map(Splitter.on('=').limit(2)::splitToList)

@@ -34,7 +34,7 @@ public final class PortSettings {
                 address);
     }
 
-    Optional<Subnet> subnet() {
+    public Optional<Subnet> subnet() {
         return Optional.ofNullable(address)
                 .map(text -> text.contains("/") ? text : text + (text.contains(":") ? "/128" : "/32"))
                 .flatMap(Subnet::parse);

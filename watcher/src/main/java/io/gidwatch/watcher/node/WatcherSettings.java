@@ -84,7 +84,7 @@ public final class WatcherSettings {
     }
 
     /** Each value comes from the first entry that gives it: those that name the port outright, then the globs. */
-    PortSettings forPort(PortName port) {
+    public PortSettings forPort(PortName port) {
         return entriesFor(port).reduce(new PortSettings(), PortSettings::orElse);
     }
 
