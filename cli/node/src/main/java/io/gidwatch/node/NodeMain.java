@@ -1,6 +1,7 @@
 package io.gidwatch.node;
 
 import io.gidwatch.node.check.CheckCommand;
+import io.gidwatch.node.explain.ExplainCommand;
 import picocli.CommandLine.Command;
 
 /** The commands of a node. They need none of the server's libraries. */
@@ -8,7 +9,7 @@ import picocli.CommandLine.Command;
         name = "gidwatch",
         description = "A watchdog for the GID tables of RoCE GPU clusters. These are the commands of a node.",
         synopsisSubcommandLabel = "COMMAND",
-        subcommands = {WatchCommand.class, CheckCommand.class, AcceptCommand.class})
+        subcommands = {CheckCommand.class, ExplainCommand.class, WatchCommand.class, AcceptCommand.class})
 public final class NodeMain {
     NodeMain() {}
 

@@ -4,6 +4,7 @@ import io.gidwatch.node.AcceptCommand;
 import io.gidwatch.node.Cli;
 import io.gidwatch.node.WatchCommand;
 import io.gidwatch.node.check.CheckCommand;
+import io.gidwatch.node.explain.ExplainCommand;
 import io.gidwatch.server.looking.IncidentsCommand;
 import io.gidwatch.server.looking.StatusCommand;
 import io.gidwatch.server.running.ServeCommand;
@@ -25,8 +26,9 @@ import picocli.CommandLine.Command;
             PauseCommand.class,
             ResumeCommand.class,
             ForgetCommand.class,
-            WatchCommand.class,
             CheckCommand.class,
+            ExplainCommand.class,
+            WatchCommand.class,
             AcceptCommand.class
         })
 public final class ServerMain {

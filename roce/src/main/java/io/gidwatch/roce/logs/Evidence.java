@@ -1,0 +1,124 @@
+package io.gidwatch.roce.logs;
+
+import static java.util.stream.Collectors.groupingBy;
+
+import io.gidwatch.roce.Gid;
+import io.gidwatch.roce.logs.Diagnosis.Suspect;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/** All that is known about a job, arranged for the rules' questions. */
+final class Evidence {
+    /** A collective needs every rank, so a job that makes this many more steps has lost none. */
+    private static final int STEPS_OF_A_LIVE_JOB = 3;
+
+    private final List<Sighting> all;
+    private final Map<Kind, List<Sighting>> byKind;
+    private final Map<Gid, Suspect> owners = new HashMap<>();
+    private final Map<String, Sighting> pins = new HashMap<>();
+    private final Tables tables;
+
+    Evidence(List<Sighting> sightings, List<Tables.Dumped> dumps) {
+        all = withUnreadSlots(sightings);
+        byKind = all.stream().collect(groupingBy(Sighting::kind));
+        of(Kind.PIN).forEach(pin -> pins.put(pin.host(), pin));
+        for (Sighting sighting : all) {
+            sighting.message().localGid().ifPresent(gid -> own(gid, sighting.host(), sighting.device()));
+        }
+        tables = new Tables(dumps, all, owners);
+        for (KnownPort port : tables.all()) {
+            port.table().entries().forEach(entry -> own(entry.gid(), port.host(), port.device()));
+        }
+    }
+
+    /** One slot that Mooncake could not read is the one it was told to use. Several are a search. */
+    private static List<Sighting> withUnreadSlots(List<Sighting> sightings) {
+        Map<List<String>, Long> signs = sightings.stream()
+                .filter(s -> s.kind() == Kind.UNREAD_SLOT || s.kind() == Kind.GID_FOUND)
+                .collect(groupingBy(s -> List.of(s.host(), s.device()), Collectors.counting()));
+        return sightings.stream()
+                .map(s -> s.kind() == Kind.UNREAD_SLOT && signs.getOrDefault(List.of(s.host(), s.device()), 0L) == 1
+                        ? s.saying(s.message().as(Kind.NO_GID))
+                        : s)
+                .toList();
+    }
+
+    private void own(Gid gid, String host, String device) {
+        if (!host.isEmpty() && !gid.isEmpty()) {
+            owners.merge(
+                    gid,
+                    new Suspect(host, device, gid.toString()),
+                    (a, b) -> a.device().isEmpty() ? b : a);
+        }
+    }
+
+    List<Sighting> of(Kind... kinds) {
+        return Arrays.stream(kinds)
+                .flatMap(kind -> byKind.getOrDefault(kind, List.of()).stream())
+                .toList();
+    }
+
+    Optional<Sighting> firstOf(Kind kind) {
+        return byKind.getOrDefault(kind, List.of()).stream().findFirst();
+    }
+
+    boolean has(Kind kind) {
+        return byKind.containsKey(kind);
+    }
+
+    List<Sighting> where(Predicate<Kind> wanted) {
+        return all.stream().filter(sighting -> wanted.test(sighting.kind())).toList();
+    }
+
+    Tables tables() {
+        return tables;
+    }
+
+    /** The other end of a failed connection, if the line gives an address for it. */
+    Optional<Suspect> peerOf(Sighting sighting) {
+        Message message = sighting.message();
+        Optional<Gid> remote = message.remoteGid().filter(gid -> !gid.isEmpty());
+        Optional<Gid> socket = Fields.gid(message.peer());
+        // The control socket may use any NIC, so it tells the host and not the device.
+        return remote.map(owners::get)
+                .or(() -> socket.map(owners::get).map(owner -> new Suspect(owner.host(), "", owner.address())))
+                .or(() -> socket.or(() -> remote).map(gid -> new Suspect("", "", gid.toString())));
+    }
+
+    /** The line that pins a host's index, or else one that pins the whole job's. */
+    Optional<Sighting> pin(String host) {
+        return Optional.ofNullable(pins.get(host)).or(() -> firstOf(Kind.PIN));
+    }
+
+    /** The GID index that the line's writer used; -1 if unknown. */
+    int index(Sighting sighting) {
+        int said = sighting.message().number();
+        return said >= 0
+                ? said
+                : pin(sighting.host()).map(pin -> pin.message().number()).orElse(-1);
+    }
+
+    /** Whether the job got as far as training, which shows that its GIDs could reach one another. */
+    boolean trained() {
+        return all.stream().anyMatch(sighting -> sighting.first().file().steps >= 2);
+    }
+
+    /** Whether training went on between two lines. */
+    static boolean wentOn(Quote from, Quote to) {
+        return from.file().equals(to.file()) && to.steps() - from.steps() >= STEPS_OF_A_LIVE_JOB;
+    }
+
+    /** Whether training went on after a line, which therefore did not end the job. */
+    static boolean wentOn(Quote from) {
+        return from.file().steps - from.steps() >= STEPS_OF_A_LIVE_JOB;
+    }
+
+    static Optional<Sighting> earliest(List<Sighting> sightings) {
+        return sightings.stream().reduce((a, b) -> b.first().isBefore(a.first()) ? b : a);
+    }
+}

@@ -1,0 +1,34 @@
+package io.gidwatch.roce.logs;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.gidwatch.roce.check.Host;
+import java.io.IOException;
+import java.io.Reader;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The log of one job, in any number of files. Its memory is bounded, however much it reads. */
+public final class JobLog {
+    private final Tally tally = new Tally();
+    private final List<Tables.Dumped> dumps = new ArrayList<>();
+    private int files;
+
+    /** Reads a file to its end. If that fails, what was read until then still counts. */
+    public void read(String name, Reader text) throws IOException {
+        files++;
+        new LogScanner(text, new LogFile(name), tally).scan();
+    }
+
+    /** Adds the GID tables of some of the job's hosts. A file may be named after a host that it does not name. */
+    public void addTables(String file, List<Host> hosts) {
+        String stem = file.substring(file.lastIndexOf('/') + 1);
+        hosts.forEach(host ->
+                dumps.add(new Tables.Dumped(Origin.shortName(requireNonNullElse(host.name(), stem)), host)));
+    }
+
+    public Diagnosis diagnose() {
+        Evidence evidence = new Evidence(Attribution.of(tally.sightings(), files, dumps), dumps);
+        return Folding.around(new Diagnostician(evidence).conclusion(), evidence, tally);
+    }
+}

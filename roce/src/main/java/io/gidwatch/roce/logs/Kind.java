@@ -1,0 +1,185 @@
+package io.gidwatch.roce.logs;
+
+/** What a message means. Of two causes with the same role, the one declared first is preferred. */
+enum Kind {
+    EMPTY_SLOT(Role.CONNECTING, "the GID index names an empty slot"),
+    PEER_EMPTY(Role.CONNECTING, "the peer sent an empty GID"),
+    MIXED_ADDRESSES(Role.CONNECTING, "the two ends chose different kinds of address"),
+    NO_GID(Role.CONNECTING, "the GID asked for is not available"),
+    FOREIGN_GID(Role.CONNECTING, "the GID's interface is out of reach (errno 19)"),
+    BAD_INDEX(Role.CONNECTING, "a valid peer was refused (errno 22)"),
+    INVALID(Role.CONNECTING, "a connection was refused as invalid (errno 22)"),
+    NO_PATH(Role.CONNECTING, "a peer could not be reached while connecting"),
+    REFUSED(Role.CONNECTING, "a connection could not be set up"),
+
+    RETRIES(Role.TRAFFIC, "a peer stopped answering (retries exceeded)"),
+    FLUSHED(Role.TRAFFIC, "work was flushed from a connection that had already failed"),
+    BAD_COMPLETION(Role.TRAFFIC, "a transfer failed"),
+    DEVICE_REMOVED(Role.TRAFFIC, "the RDMA device was removed"),
+
+    GID_CHANGE(
+            Role.EVENT,
+            "a GID table changed",
+            "That is harmless unless the job's own GID went. To be sure, run there: gidwatch check"),
+    PORT_DOWN(
+            Role.EVENT, "a port went down", "A job survives a short flap, but look at the cable and the switch port."),
+    PORT_UP(Role.EVENT, "a port came up"),
+
+    DEVICE_FATAL(
+            Role.CAUSE,
+            "the NIC reported a fatal error",
+            "Drain the node, and look in its dmesg for firmware or PCIe errors."),
+    NODE_FAILED(Role.CAUSE, "Slurm lost a node", "Ask why with: sinfo -R. Then requeue the job."),
+    OUT_OF_MEMORY(
+            Role.CAUSE,
+            "a process ran out of memory",
+            "Lower the job's use of memory, or give it more. A requeue would fail in the same way."),
+    MEMORY_LOCK(
+            Role.CAUSE,
+            "memory could not be registered with the NIC",
+            "Check `ulimit -l` inside the job: it should be unlimited. A container needs IPC_LOCK or --ulimit memlock=-1."),
+    REGISTRATION(
+            Role.CAUSE,
+            "the NIC refused to register memory",
+            "For GPU memory, check that nvidia-peermem or DMA-BUF works there. Check `ulimit -l` too."),
+    MIXED_VERSIONS(
+            Role.CAUSE, "the ranks run different versions of NCCL", "Run one image, with one NCCL, on every node."),
+    TRUNCATED(
+            Role.CAUSE,
+            "the ranks disagree about a message's size",
+            "Give every rank the same NCCL version, plugin and NCCL_* settings."),
+    ENFORCED(
+            Role.CAUSE, "the config checker refused a setting", "Set the variable to the value that the line expects."),
+    SHARED_GPU(Role.CAUSE, "two ranks use the same GPU", "Give each rank a GPU of its own."),
+    SHARED_MEMORY(Role.CAUSE, "NCCL could not get shared memory", "Give the job a larger /dev/shm."),
+    OLD_GLIBC(Role.CAUSE, "the system's glibc is too old for a library", "Use an image with a newer distribution."),
+    NO_EXEC(Role.CAUSE, "a library could not be mapped", "Remount its folder without noexec."),
+    NO_LIBRARY(Role.CAUSE, "a library was not found", "Mount its folder, and add it to LD_LIBRARY_PATH."),
+    LOCAL_PROTECTION(
+            Role.CAUSE,
+            "the NIC could not reach local memory (local protection error)",
+            "PCIe ACS or the IOMMU usually causes this, by breaking GPUDirect. If the job runs with NCCL_NET_GDR_LEVEL=0,"
+                    + " switch ACS off or set iommu=pt."),
+
+    GPU_ERROR(
+            Role.CRASH,
+            "a GPU call failed",
+            "Look for Xid lines in that node's dmesg. Without any, debug the application."),
+    EXCEPTION(Role.CRASH, "the application raised an exception", "Read the traceback above that line."),
+    SIGNAL(Role.CRASH, "a process crashed", "Read that process's backtrace or core dump."),
+    KILLED(Role.CRASH, "a process was killed", "Look for the out-of-memory killer in that node's dmesg."),
+    REMOTE_ACCESS(
+            Role.CRASH,
+            "the peer answered, and refused access to its memory",
+            "Look for a wrong key, wrong bounds or freed memory in the application or its MPI library. A requeue would"
+                    + " fail in the same way."),
+    BAD_REQUEST(
+            Role.CRASH,
+            "the NIC or the peer rejected a request",
+            "Look at the application's buffers, and at the peer's log. The path between them works."),
+    NOT_READY(
+            Role.CRASH,
+            "the peer answered, but had no buffer ready",
+            "Find out why the receiving process stalled. The path to it works."),
+
+    NO_CHECKER_FILE(
+            Role.LAST_RESORT,
+            "the config checker has no file",
+            "Set NCCL_SHIMNET_GUEST_CONFIG_CHECKER_CONFIG_FILE to a file that exists."),
+    NO_INTERFACE(
+            Role.LAST_RESORT, "NCCL found no network to use", "Check NCCL_SOCKET_IFNAME, NCCL_NET and the plugin."),
+    STOPPED(Role.LAST_RESORT, "the scheduler ended the job", "Resubmit it, with more time if it ran out."),
+
+    TIMEOUT(Role.FALLOUT, "an operation timed out"),
+    LIBRARY_ERROR(Role.FALLOUT, "the communication library reported an error"),
+    PEER_GONE(Role.FALLOUT, "a peer closed its connection or could not be reached"),
+    EXITED(Role.FALLOUT, "a process ended with an error"),
+
+    SOCKETS(
+            Role.NOTE,
+            "NCCL uses TCP sockets, which are far slower than RDMA",
+            "Check LD_LIBRARY_PATH, the plugin's mounts and NCCL_IB_HCA."),
+    NO_DEVICE(
+            Role.NOTE, "NCCL found no active RDMA device", "Check NCCL_IB_HCA, /dev/infiniband and the ports' state."),
+    NO_PROVIDER(Role.NOTE, "libibverbs has no provider, so NCCL falls back to TCP", "Mount the gIB folder."),
+    NO_PLUGIN(
+            Role.NOTE,
+            "no network plugin was loaded",
+            "If the site has one, such as gIB, check LD_LIBRARY_PATH and the mounts."),
+    NOT_GIB(
+            Role.NOTE,
+            "NCCL uses its own IB transport although gIB is installed",
+            "Check LD_LIBRARY_PATH and the mounts."),
+    NO_TUNER(
+            Role.NOTE,
+            "the tuner plugin or its configuration is missing",
+            "If the site has one, check LD_LIBRARY_PATH and NCCL_TUNER_CONFIG_PATH."),
+    OPTIONAL_LIBRARY(Role.NOTE, "a library could not be loaded", "If the job needs it, check LD_LIBRARY_PATH."),
+    RECOMMENDED(Role.NOTE, "a setting differs from the recommended one", "Set it to the value that the line expects."),
+    IGNORED_VALUE(Role.NOTE, "a variable has an invalid value, and was ignored", "Correct it."),
+    SLOW_CONNECTION(Role.NOTE, "a connection had to be tried again"),
+    DUMP(Role.NOTE, "this is a GID table", "Judge it with gidwatch check, or pass it with --gids."),
+    WARNING(Role.NOTE, "a warning that gidwatch does not know"),
+
+    /** The index that a variable pins. */
+    PIN(Role.FACT, "the GID index is pinned"),
+    /** A variable that steers the search for an index. */
+    SEARCH_SETTING(Role.FACT, ""),
+    /** The number is the major version times 100, plus the minor. */
+    VERSION(Role.FACT, "the version of NCCL"),
+    /** An address of the host that logs it. */
+    ADDRESS(Role.FACT, ""),
+    /** The number is the size of the communicator in which the host has its rank. */
+    RANK(Role.FACT, ""),
+    /** The peer and the index of a failed queue pair, which UCX gives on a line of their own. */
+    QUEUE_PAIR(Role.FACT, ""),
+    /** A slot that could not be read. Mooncake logs this for every empty slot that its search passes. */
+    UNREAD_SLOT(Role.FACT, ""),
+    /** Mooncake's search found a GID. */
+    GID_FOUND(Role.FACT, ""),
+    GIB(Role.FACT, "");
+
+    /** The part that a kind of message can play in a failure. */
+    enum Role {
+        /** An RDMA connection could not be made. */
+        CONNECTING,
+        /** An RDMA connection failed in use. */
+        TRAFFIC,
+        /** Something happened to a port. It matters only if a failure follows. */
+        EVENT,
+        /** A failure that no network fault brings about. */
+        CAUSE,
+        /** A failure that can start the trouble, but can also follow from it. */
+        CRASH,
+        /** A failure that is the cause only when nothing else is wrong. */
+        LAST_RESORT,
+        /** What every rank says once another has failed. */
+        FALLOUT,
+        /** Worth knowing, and no failure. */
+        NOTE,
+        /** What the rules need to know about the job. */
+        FACT
+    }
+
+    final Role role;
+    final String meaning;
+    final String advice;
+
+    Kind(Role role, String meaning) {
+        this(role, meaning, "");
+    }
+
+    Kind(Role role, String meaning, String advice) {
+        this.role = role;
+        this.meaning = meaning;
+        this.advice = advice;
+    }
+
+    boolean isRdmaFailure() {
+        return role == Role.CONNECTING || role == Role.TRAFFIC;
+    }
+
+    boolean isFailure() {
+        return role != Role.EVENT && role != Role.NOTE && role != Role.FACT;
+    }
+}
