@@ -7,7 +7,7 @@ import java.util.function.LongSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What a watcher sees to once a second: answering {@code gidwatch accept}, and owning up to lost events. */
+/** What a watcher sees to once a second: following repairs, answering {@code gidwatch accept}, and owning up to lost events. */
 final class Chores {
     private static final Logger LOG = LoggerFactory.getLogger(Chores.class);
     private static final int ROUNDS_BETWEEN_NOTICES = 60;
@@ -26,6 +26,7 @@ final class Chores {
     }
 
     void round(NodeWatch watch) {
+        watch.followRepairs();
         answerRequests(watch);
         quietRounds = Math.max(0, quietRounds - 1);
         if (quietRounds == 0) {

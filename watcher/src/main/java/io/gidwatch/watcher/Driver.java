@@ -2,6 +2,7 @@ package io.gidwatch.watcher;
 
 import com.google.common.base.Throwables;
 import com.google.common.util.concurrent.Uninterruptibles;
+import io.gidwatch.schemas.watcher.WatcherState;
 import io.gidwatch.watcher.kernel.Kernel;
 import io.gidwatch.watcher.node.NodeWatch;
 import io.vertx.core.Context;
@@ -10,6 +11,7 @@ import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.file.FileSystemOptions;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
@@ -40,8 +42,8 @@ final class Driver {
     private final Kernel kernel;
     private final Consumer<Throwable> onFailure;
 
-    // The worker's own.
-    private @Nullable NodeWatch watch;
+    // Only the worker writes these.
+    private volatile @Nullable NodeWatch watch;
     private @Nullable Chores chores;
     private long choresNanos = System.nanoTime();
     private long timer = -1;
@@ -80,6 +82,16 @@ final class Driver {
     void askForSnapshot() {
         snapshotWanted.set(true);
         wake();
+    }
+
+    /** From any thread. Empty once the watch has stopped or failed. */
+    Optional<WatcherState> state() {
+        return Optional.ofNullable(watch).map(NodeWatch::state);
+    }
+
+    /** Runs a task on the thread that owns the kernel. */
+    void execute(Runnable task) {
+        onWorker(task);
     }
 
     private void wake() {

@@ -5,12 +5,18 @@ import io.gidwatch.schemas.EventKind;
 import io.gidwatch.schemas.NodeEvent;
 import io.gidwatch.schemas.kafka.Kafka;
 import io.gidwatch.watcher.kernel.Kernel;
+import io.gidwatch.watcher.linux.LinuxKernel;
 import io.gidwatch.watcher.node.AcceptRequests;
 import io.gidwatch.watcher.node.FileStore;
 import io.gidwatch.watcher.node.MemoryStore;
 import io.gidwatch.watcher.node.NodeWatch;
 import io.gidwatch.watcher.node.Store;
 import io.gidwatch.watcher.node.WatcherSettings;
+import io.gidwatch.watcher.repair.AutoRepair;
+import io.gidwatch.watcher.repair.Host;
+import io.gidwatch.watcher.repair.LinuxHost;
+import io.gidwatch.watcher.repair.RepairFolder;
+import io.gidwatch.watcher.repair.RepairMode;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -34,6 +40,7 @@ public final class Watcher implements AutoCloseable {
     private final Closer parts = Closer.create();
     private final AtomicBoolean closed = new AtomicBoolean();
     private final Consumer<Throwable> failed;
+    private final RepairThread repairThread = new RepairThread();
     private final Driver driver;
 
     private Watcher(String node, Kernel kernel, Consumer<Throwable> onFailure) {
@@ -44,6 +51,13 @@ public final class Watcher implements AutoCloseable {
         driver = new Driver(kernel, failed);
     }
 
+    /** Starts a watcher that begins no repair. */
+    public static Watcher start(
+            Kafka kafka, String node, WatcherSettings settings, Kernel kernel, Path data, Consumer<Throwable> onFailure)
+            throws IOException {
+        return start(kafka, node, settings, RepairMode.OFF, kernel, data, onFailure);
+    }
+
     /**
      * Starts a watcher that sends to Kafka. It returns once the node has been read, and does not wait for Kafka.
      *
@@ -51,7 +65,13 @@ public final class Watcher implements AutoCloseable {
      * @throws IOException if another watcher has that folder, or what is in it cannot be used
      */
     public static Watcher start(
-            Kafka kafka, String node, WatcherSettings settings, Kernel kernel, Path data, Consumer<Throwable> onFailure)
+            Kafka kafka,
+            String node,
+            WatcherSettings settings,
+            RepairMode repair,
+            Kernel kernel,
+            Path data,
+            Consumer<Throwable> onFailure)
             throws IOException {
         Watcher watcher = new Watcher(node, kernel, onFailure);
         try {
@@ -64,9 +84,21 @@ public final class Watcher implements AutoCloseable {
                     watcher.failed));
             Store store = new FileStore(data);
             Consumer<NodeEvent> outlet = new Journal().andThen(sender::publish).andThen(new VerdictFile(data));
+            RepairFolder repairs = new RepairFolder(data, kernel.bootId());
             watcher.driver.start(
-                    () -> new NodeWatch(kafka.cluster(), node, settings, kernel, store, InstantSource.system(), outlet),
+                    () -> {
+                        NodeWatch watch = new NodeWatch(
+                                kafka.cluster(), node, settings, kernel, store, InstantSource.system(), outlet);
+                        watch.hearOf(repairs);
+                        return watch;
+                    },
                     new Chores(node, new AcceptRequests(data), sender::dropped));
+            // A simulated kernel's ports must never lead to a change of this machine's addresses.
+            if (kernel instanceof LinuxKernel) {
+                Host host = new LinuxHost(kernel, watcher.driver::execute);
+                watcher.repairThread.start(
+                        new AutoRepair(node, host, repairs, repair, settings), watcher.driver::state, watcher.failed);
+            }
             return watcher;
         } catch (UncheckedIOException e) {
             watcher.close();
@@ -117,6 +149,7 @@ public final class Watcher implements AutoCloseable {
     @Override
     public void close() {
         if (closed.compareAndSet(false, true)) {
+            repairThread.close();
             driver.stop();
             try {
                 parts.close();

@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import io.gidwatch.schemas.hosts.HostList;
 import io.gidwatch.watcher.node.WatcherSettings;
+import io.gidwatch.watcher.repair.RepairMode;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +26,8 @@ public class NodeConfig {
 
     /** A file of further Kafka settings, in Kafka's own format. {@link ConfigFile} adds them to {@link #kafka}. */
     public @Nullable String kafkaFile;
+
+    public RepairMode repair = RepairMode.OFF;
 
     public WatcherSettings watcher = new WatcherSettings();
 

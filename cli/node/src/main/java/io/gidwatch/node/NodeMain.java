@@ -9,7 +9,13 @@ import picocli.CommandLine.Command;
         name = "gidwatch",
         description = "A watchdog for the GID tables of RoCE GPU clusters. These are the commands of a node.",
         synopsisSubcommandLabel = "COMMAND",
-        subcommands = {CheckCommand.class, ExplainCommand.class, WatchCommand.class, AcceptCommand.class})
+        subcommands = {
+            CheckCommand.class,
+            ExplainCommand.class,
+            WatchCommand.class,
+            RepairCommand.class,
+            AcceptCommand.class
+        })
 public final class NodeMain {
     NodeMain() {}
 

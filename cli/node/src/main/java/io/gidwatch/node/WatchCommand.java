@@ -64,6 +64,7 @@ public final class WatchCommand implements Callable<Integer> {
                 kafka,
                 config.node,
                 config.watcher,
+                config.repair,
                 new LinuxKernel(config.watcher.jobVariables()),
                 places.data(),
                 shutdown::fail);

@@ -2,6 +2,7 @@ package io.gidwatch.server;
 
 import io.gidwatch.node.AcceptCommand;
 import io.gidwatch.node.Cli;
+import io.gidwatch.node.RepairCommand;
 import io.gidwatch.node.WatchCommand;
 import io.gidwatch.node.check.CheckCommand;
 import io.gidwatch.node.explain.ExplainCommand;
@@ -29,6 +30,7 @@ import picocli.CommandLine.Command;
             CheckCommand.class,
             ExplainCommand.class,
             WatchCommand.class,
+            RepairCommand.class,
             AcceptCommand.class
         })
 public final class ServerMain {

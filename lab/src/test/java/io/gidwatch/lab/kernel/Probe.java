@@ -35,6 +35,11 @@ import java.util.stream.Stream;
  * its worker thread is blocked.
  */
 final class Probe implements AutoCloseable {
+    /** Runs a class of these tests in the guest. */
+    static final String JAVA =
+            "java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -cp %1$s/lab/target/test-classes:$(<%1$s/cli/node/target/classpath)"
+                    .formatted(Guest.ROOT);
+
     private final Guest guest;
     private final String pipes;
     private final Guest.Command process;
@@ -43,9 +48,7 @@ final class Probe implements AutoCloseable {
     Probe(Guest guest, String wrapper) {
         this.guest = guest;
         pipes = guest.run("cd $(mktemp -d); chmod 755 .; mkfifo -m 666 question answer; pwd");
-        process = guest.start(
-                        "exec %s java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -cp %2$s/lab/target/test-classes:$(<%2$s/cli/node/target/classpath) '%3$s' %4$s"
-                                .formatted(wrapper, Guest.ROOT, InGuest.class.getName(), pipes))
+        process = guest.start("exec %s %s '%s' %s".formatted(wrapper, JAVA, InGuest.class.getName(), pipes))
                 .awaitOutput("listening");
     }
 

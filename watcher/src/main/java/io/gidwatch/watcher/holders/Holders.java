@@ -28,6 +28,9 @@ import org.jspecify.annotations.Nullable;
  * looked for among the open files of all processes. What still has no owner makes the census incomplete.
  */
 public final class Holders {
+    /** The name of a thread that every gidwatch has while it has devices open. Linux keeps 15 characters. */
+    public static final String OWN_THREAD = "gidwatch-kernel";
+
     private final Proc proc;
     private final Profiles profiles;
     private final long self;
@@ -78,6 +81,11 @@ public final class Holders {
                     + "unknown. Look for a stuck process or file server.");
         }
         return spots;
+    }
+
+    /** A watcher and a repair both have the devices open, and neither is in the other's way. */
+    private boolean isGidwatch(Proc.Stat process) {
+        return process.command().equals("java") && proc.hasThread(process.pid(), OWN_THREAD);
     }
 
     /** One look at one device. Each step says whether it found every owner. */
@@ -143,6 +151,7 @@ public final class Holders {
         List<Holding> holdings() {
             List<Holding> holdings = new ArrayList<>();
             held.keySet().removeIf(process -> process.pid() == self);
+            held.entrySet().removeIf(holder -> holder.getValue().isEmpty() && isGidwatch(holder.getKey()));
             held.forEach((process, pairs) -> {
                 Profiles.Profile profile = profiles.of(process);
                 Set<Gid> podAddresses = PodAddresses.of(proc, process.pid());

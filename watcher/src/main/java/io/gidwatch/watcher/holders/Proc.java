@@ -95,6 +95,21 @@ record Proc(Path root) {
         return users;
     }
 
+    boolean hasThread(int pid, String name) {
+        for (Path thread : list(root.resolve(pid + "/task"))) {
+            try {
+                if (read(pid + "/task/" + thread.getFileName() + "/comm")
+                        .strip()
+                        .equals(name)) {
+                    return true;
+                }
+            } catch (IOException ended) {
+                // The others may still have it.
+            }
+        }
+        return false;
+    }
+
     /** False in a PID namespace of the watcher's own, or where /proc hides other users' processes. */
     boolean showsEveryProcess() {
         return target(root.resolve("self/ns/pid")).equals(HOST_PID_NAMESPACE)

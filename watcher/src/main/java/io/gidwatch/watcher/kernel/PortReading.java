@@ -22,4 +22,9 @@ public record PortReading(
         boolean up,
         int ifindex,
         @Nullable GidTable table,
-        boolean hidesPods) {}
+        boolean hidesPods) {
+
+    public PortReading withTable(GidTable other) {
+        return new PortReading(name, roce, physicalPortId, up, ifindex, other, hidesPods);
+    }
+}

@@ -1,6 +1,7 @@
 package io.gidwatch.watcher.linux;
 
 import com.google.common.util.concurrent.Uninterruptibles;
+import io.gidwatch.watcher.holders.Holders;
 import io.gidwatch.watcher.kernel.Signal;
 import io.gidwatch.watcher.libc.Libc;
 import io.gidwatch.watcher.libc.Poller;
@@ -38,7 +39,7 @@ final class Listener implements AutoCloseable {
     private final RouteMonitor route;
     private final Uevents uevents;
     private final DeviceFiles files;
-    private final Thread thread = new Thread(this::run, "gidwatch-kernel");
+    private final Thread thread = new Thread(this::run, Holders.OWN_THREAD);
     private volatile boolean closing;
     private volatile @Nullable String failure;
     private @Nullable String whyOpensUnheard;

@@ -5,8 +5,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
 import com.google.common.primitives.Bytes;
+import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
 /**
  * A run of netlink attributes. One that is missing or too short reads as zero or as empty.
@@ -24,6 +29,9 @@ final class Attributes {
 
     private final ListMultimap<Integer, ByteBuffer> values = ArrayListMultimap.create();
 
+    /** Each type as it was written, flags and all. */
+    private final Map<Integer, Character> written = new TreeMap<>();
+
     private Attributes() {}
 
     /** Reads up to the first attribute that is cut short or has an impossible length. */
@@ -36,6 +44,7 @@ final class Attributes {
             }
             attributes.values.put(
                     bytes.getChar(at + TYPE) & TYPE_MASK, Message.slice(bytes, at + HEADER_BYTES, at + length));
+            attributes.written.put(bytes.getChar(at + TYPE) & TYPE_MASK, bytes.getChar(at + TYPE));
             at += Message.padded(length);
         }
         return attributes;
@@ -47,6 +56,40 @@ final class Attributes {
                 .putChar(0, (char) length)
                 .putChar(TYPE, (char) type)
                 .putInt(HEADER_BYTES, value);
+    }
+
+    /** All of them in the order of their types, also those that nothing here understands. */
+    byte[] encode() {
+        ByteArrayOutputStream run = new ByteArrayOutputStream();
+        written.forEach((type, flagged) -> {
+            for (ByteBuffer value : values.get(type)) {
+                int length = HEADER_BYTES + value.limit();
+                run.writeBytes(Message.buffer(Message.padded(length))
+                        .putChar(0, (char) length)
+                        .putChar(TYPE, flagged)
+                        .put(HEADER_BYTES, value, 0, value.limit())
+                        .array());
+            }
+        });
+        return run.toByteArray();
+    }
+
+    void remove(int... types) {
+        Arrays.stream(types).forEach(values::removeAll);
+    }
+
+    void set(int type, ByteBuffer value) {
+        values.replaceValues(type, List.of(value));
+        written.putIfAbsent(type, (char) type);
+    }
+
+    void set(int type, int value) {
+        set(type, Message.buffer(Integer.BYTES).putInt(0, value));
+    }
+
+    /** A copy of the value, in the machine's byte order. */
+    ByteBuffer buffer(int type) {
+        return ByteBuffer.wrap(bytes(type)).order(ByteOrder.nativeOrder());
     }
 
     boolean has(int type) {

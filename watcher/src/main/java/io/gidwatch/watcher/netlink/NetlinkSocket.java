@@ -27,6 +27,7 @@ final class NetlinkSocket implements AutoCloseable {
     private static final int NLMSG_ERROR = 2;
     private static final int NLMSG_DONE = 3;
     private static final int NLM_F_REQUEST = 0x1;
+    private static final int NLM_F_ACK = 0x4;
     private static final int NLM_F_DUMP_INTR = 0x10;
     private static final int NLM_F_DUMP = 0x300;
 
@@ -37,6 +38,16 @@ final class NetlinkSocket implements AutoCloseable {
     static final class Overrun extends IOException {
         Overrun() {
             super("netlink messages were lost");
+        }
+    }
+
+    /** The kernel answered with an error. */
+    static final class Refused extends IOException {
+        final int errno;
+
+        Refused(int errno) {
+            super("the kernel refused a netlink request: " + C.strerror(errno));
+            this.errno = errno;
         }
     }
 
@@ -90,10 +101,15 @@ final class NetlinkSocket implements AutoCloseable {
 
     /** Asks for a list, and again if it changed while the kernel was writing it. For a socket in no group. */
     List<Message> dump(int type, ByteBuffer request) throws IOException {
+        return dump(type, request, Integer.MAX_VALUE);
+    }
+
+    /** As {@link #dump(int, ByteBuffer)}, but fails rather than take more than so many messages. */
+    List<Message> dump(int type, ByteBuffer request, int most) throws IOException {
         byte[] question = new Message(type, NLM_F_REQUEST | NLM_F_DUMP, request).encode();
         for (int tries = 0; tries < DUMP_TRIES; tries++) {
             Libc.check("writing to netlink", C.send(descriptor, question, question.length, 0));
-            List<Message> answer = answer();
+            List<Message> answer = answer(most);
             if (answer.stream().noneMatch(message -> (message.flags() & NLM_F_DUMP_INTR) != 0)) {
                 return answer.subList(0, answer.size() - 1);
             }
@@ -101,8 +117,15 @@ final class NetlinkSocket implements AutoCloseable {
         throw new IOException("the kernel's list kept changing while it was read");
     }
 
+    /** Asks for a change, and returns once the kernel has made it. For a socket in no group. */
+    void request(int type, int flags, ByteBuffer payload) throws IOException {
+        byte[] request = new Message(type, NLM_F_REQUEST | NLM_F_ACK | flags, payload).encode();
+        Libc.check("writing to netlink", C.send(descriptor, request, request.length, 0));
+        answer(1);
+    }
+
     /** The kernel writes each part of an answer within the call that takes the one before, so there is no waiting. */
-    private List<Message> answer() throws IOException {
+    private List<Message> answer(int most) throws IOException {
         List<Message> answer = new ArrayList<>();
         for (ByteBuffer datagram = receive(); datagram != null; datagram = receive()) {
             for (Message message : Message.split(datagram)) {
@@ -111,9 +134,11 @@ final class NetlinkSocket implements AutoCloseable {
                     ByteBuffer payload = message.payload();
                     int error = payload.limit() < Integer.BYTES ? 0 : payload.getInt(0);
                     if (error < 0) {
-                        throw Libc.failure("the kernel refused a netlink request", -error);
+                        throw new Refused(-error);
                     }
                     return answer;
+                } else if (answer.size() > most) {
+                    throw new IOException("the kernel's list has more than " + most + " entries");
                 }
             }
         }

@@ -4,6 +4,9 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** What RDMA netlink lists: devices, their ports, and the resources of processes. It takes no privilege. */
 public final class RdmaNetlink {
@@ -13,6 +16,7 @@ public final class RdmaNetlink {
     private static final int GET = 1;
     private static final int PORT_GET = 5;
     private static final int RES_QP_GET = 10;
+    private static final int RES_CM_ID_GET = 11;
     private static final int RES_PD_GET = 14;
     private static final int RES_CTX_GET = 22;
 
@@ -26,6 +30,7 @@ public final class RdmaNetlink {
     private static final int RES_STATE = 27;
     private static final int RES_PID = 28;
     private static final int RES_KERN_NAME = 29;
+    private static final int RES_CM_ID = 30;
     private static final int RES_PD = 46;
     private static final int NDEV_INDEX = 50;
     private static final int RES_PDN = 60;
@@ -36,6 +41,12 @@ public final class RdmaNetlink {
     private static final Set<Integer> ACTIVE_STATES = Set.of(4, 5);
     /** RC, UC and the two ends of XRC. Queue pairs of other types, such as GSI and UD, have no address of their own. */
     private static final Set<Integer> CONNECTED_TYPES = Set.of(2, 3, 9, 10);
+
+    /** SMI, GSI and the type that drivers keep for themselves. */
+    private static final Set<Integer> HOUSEKEEPING_TYPES = Set.of(0, 1, 0xff);
+
+    /** Drivers that make queue pairs of ordinary types for their own use. */
+    private static final Set<String> DRIVERS = Set.of("mlx5_ib", "mlx4_ib", "bnxt_re", "irdma", "ionic_rdma");
 
     private static final int QP_READY_TO_RECEIVE = 2;
     private static final int QP_ERROR = 6;
@@ -107,12 +118,36 @@ public final class RdmaNetlink {
                 .toList();
     }
 
-    /** A table's entries have the type that follows the table's own. */
+    /**
+     * The kernel modules, such as nvme_rdma, that have a queue pair on the port or are bound to one of its addresses.
+     * The GSI queue pair and the driver's own are left out.
+     */
+    public static Set<String> kernelClients(int device, int port) throws IOException {
+        return kernelClients(dump(RES_QP_GET, device), dump(RES_CM_ID_GET, device), port);
+    }
+
+    static Set<String> kernelClients(List<Attributes> pairs, List<Attributes> connections, int port) {
+        // A queue pair with no port is being set up. A connection with none listens on every address, and pins no GID.
+        return Stream.concat(
+                        entries(pairs, RES_QP)
+                                .filter(pair -> !HOUSEKEEPING_TYPES.contains(pair.u8(RES_TYPE)))
+                                .filter(pair -> !pair.has(PORT_INDEX) || pair.u32(PORT_INDEX) == port),
+                        entries(connections, RES_CM_ID).filter(connection -> connection.u32(PORT_INDEX) == port))
+                .filter(resource -> resource.has(RES_KERN_NAME))
+                .map(resource -> resource.text(RES_KERN_NAME))
+                .filter(module -> !DRIVERS.contains(module))
+                .collect(Collectors.toCollection(TreeSet::new));
+    }
+
     private static List<Attributes> ofProcesses(List<Attributes> answer, int table) {
-        return answer.stream()
-                .flatMap(part -> part.nested(table).allNested(table + 1).stream())
+        return entries(answer, table)
                 .filter(resource -> !resource.has(RES_KERN_NAME))
                 .toList();
+    }
+
+    /** A table's entries have the type that follows the table's own. */
+    private static Stream<Attributes> entries(List<Attributes> answer, int table) {
+        return answer.stream().flatMap(part -> part.nested(table).allNested(table + 1).stream());
     }
 
     private static List<Attributes> dump(int command, int device) throws IOException {

@@ -57,8 +57,12 @@ public record NetworkConfig(
         CANNOT_TELL
     }
 
-    /** Where the interface's addresses come from. The static ones are in the order of the configuration. */
-    public record Addressing(List<Address> statics, boolean dhcp, boolean routerAdvertisements) {}
+    /**
+     * Where the interface's addresses come from. The static ones are in the order of the configuration.
+     *
+     * @param routing whether it also has gateways, routes, rules or neighbours, which come and go with the addresses
+     */
+    public record Addressing(List<Address> statics, boolean dhcp, boolean routerAdvertisements, boolean routing) {}
 
     /** The prefix length is as {@code ip address} shows it: at most 32 for IPv4. */
     public record Address(Gid gid, int prefixLength) {

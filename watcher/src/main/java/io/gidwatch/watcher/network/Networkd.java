@@ -28,6 +28,7 @@ record Networkd(Tree tree) {
                     "/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu", "/usr/lib64", "/usr/lib", "/lib")
             .map(prefix -> prefix + "/systemd")
             .toList();
+    private static final Set<String> ROUTING_SECTIONS = Set.of("Route", "RoutingPolicyRule", "NextHop", "Neighbor");
     private static final Pattern LIBRARY = Pattern.compile("libsystemd-shared-(\\d{3})\\D.*");
     private static final Pattern TIMESPAN =
             Pattern.compile("(?:[\\d.]++ *+(?:[mu]?s(?:ec(?:onds?)?)?|m(?:in(?:utes?)?)?|h(?:r|ours?)?|d(?:ays?)?"
@@ -178,7 +179,11 @@ record Networkd(Tree tree) {
                 && settings.last("Network", "IPv6AcceptRA")
                         .flatMap(Entry::truth)
                         .orElse(true);
-        return new Addressing(List.copyOf(statics), dhcp, advertisements);
+        boolean routing = settings.isTrue("Network", "DefaultRouteOnDevice")
+                || settings.entries().stream()
+                        .anyMatch(
+                                entry -> entry.is("Network", "Gateway") || ROUTING_SECTIONS.contains(entry.section()));
+        return new Addressing(List.copyOf(statics), dhcp, advertisements, routing);
     }
 
     /** From the name of systemd's private library. */

@@ -65,12 +65,20 @@ record Profile(String file, KeyFile settings) {
 
     Addressing addressing() {
         if (!(settings.value("connection", "master") + settings.value("connection", "controller")).isEmpty()) {
-            return new Addressing(List.of(), false, false);
+            return new Addressing(List.of(), false, false, false);
         }
         return new Addressing(
                 Stream.concat(statics("ipv4", 24), statics("ipv6", 64)).toList(),
                 method("ipv4").equals("auto") || method("ipv6").equals("dhcp"),
-                method("ipv6").equals("auto"));
+                method("ipv6").equals("auto"),
+                settings.entries().stream().anyMatch(Profile::isRouting));
+    }
+
+    private static boolean isRouting(Entry entry) {
+        return entry.section().matches("ipv[46]")
+                && (entry.key().matches("gateway|routes?\\d*|route-table|routing-rule\\d*")
+                        || (entry.key().matches("address(es)?\\d*")
+                                && entry.value().matches(".*(,|;\\d+;).+")));
     }
 
     private String method(String family) {

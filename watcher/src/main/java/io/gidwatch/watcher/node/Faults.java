@@ -183,6 +183,19 @@ final class Faults {
         }
     }
 
+    /** Marks the port's open GID_MOVED or GID_LOST. */
+    void repairFailed(String portId) {
+        for (Fault fault : faults) {
+            if ((fault.getKind() == FaultKind.GID_MOVED || fault.getKind() == FaultKind.GID_LOST)
+                    && portId(fault.getPort()).equals(portId)
+                    && fault.getClearedUptimeMillis() == null
+                    && !fault.getRepairFailed()) {
+                fault.setRepairFailed(true);
+                events.fault(fault);
+            }
+        }
+    }
+
     private void put(Fault.Builder next) {
         Fault latest = latest(next.getPort(), next.getKind()).orElse(null);
         if (latest != null && latest.getClearedUptimeMillis() == null) {
@@ -191,7 +204,9 @@ final class Faults {
                     && latest.getBaselineSource() == next.getBaselineSource()) {
                 return;
             }
-            next.setOpenedUptimeMillis(latest.getOpenedUptimeMillis()).setBefore(latest.getBefore());
+            next.setOpenedUptimeMillis(latest.getOpenedUptimeMillis())
+                    .setBefore(latest.getBefore())
+                    .setRepairFailed(latest.getRepairFailed());
             if (next.getCauses().isEmpty()) {
                 next.setCauses(latest.getCauses());
             }

@@ -44,7 +44,7 @@ public final class NodeWatch {
     private final Drift drift;
 
     /** A copy of the state after the last review, which is never changed and so can be shared. */
-    private WatcherState reviewed;
+    private volatile WatcherState reviewed;
 
     private @Nullable Snapshot published;
     private @Nullable String saveFailure;
@@ -52,6 +52,7 @@ public final class NodeWatch {
     private long nextSnapshot;
     private long nextReview;
     private boolean running;
+    private Repairing repairing;
     private Supplier<List<Signal>> waitingCauses = List::of;
 
     /**
@@ -90,6 +91,12 @@ public final class NodeWatch {
         Profile profile = settings.siteProfile();
         this.inspections = new Inspections(kernel, profile, settings.rescanPeriod);
         this.drift = new Drift(profile, settings, inspections, faults);
+        this.repairing = new Repairing(Repairs.NONE, ports, faults, events);
+    }
+
+    /** Before the start. Without it, the changes of a repair are judged like anyone's. */
+    public void hearOf(Repairs repairs) {
+        repairing = new Repairing(repairs, ports, faults, events);
     }
 
     /**
@@ -161,6 +168,9 @@ public final class NodeWatch {
             return new Acceptance(false, "Nothing was accepted. The watcher is starting or stopping: try again.");
         }
         review(false);
+        if (repairing.isUnderWay()) {
+            return new Acceptance(false, "Nothing was accepted. A repair is unfinished: first run gidwatch repair.");
+        }
         Acceptance result = Accepting.accept(ports);
         if (!result.accepted()) {
             return result;
@@ -178,6 +188,18 @@ public final class NodeWatch {
             nextSnapshot = 0;
             review(false);
         }
+    }
+
+    /** Reads the node if a repair has ended, which the kernel does not signal. */
+    public void followRepairs() {
+        if (running && repairing.hasNews()) {
+            review(false);
+        }
+    }
+
+    /** As of the last review. It never changes, and any thread may read it. */
+    public WatcherState state() {
+        return reviewed;
     }
 
     /** Records that events were lost on their way to Kafka. */
@@ -201,10 +223,10 @@ public final class NodeWatch {
 
     private void review(boolean prompted) {
         Moment now = new Moment(kernel.uptimeMillis());
-        List<PortReading> readings = kernel.ports();
+        List<PortReading> readings = repairing.read(kernel);
         waitingCauses.get().forEach(this::onSignal);
         List<Loss> losses = ports.read(readings, kernel::isInPod, prompted, now);
-        exposures.review(ports, losses, now);
+        exposures.review(ports, repairing.unintended(losses), now);
         faults.judge(ports, now);
         boolean inspected = inspections.review(ports, readings, drift.seesDifferences(), now);
         drift.judge(ports, now);

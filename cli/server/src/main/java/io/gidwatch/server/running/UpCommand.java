@@ -161,6 +161,7 @@ public final class UpCommand implements Callable<Integer> {
                     kafka,
                     config.node,
                     config.watcher,
+                    config.repair,
                     new LinuxKernel(config.watcher.jobVariables()),
                     data,
                     failure -> {})::close);

@@ -1,0 +1,69 @@
+package io.gidwatch.watcher.repair;
+
+import static java.util.stream.Collectors.joining;
+
+import io.gidwatch.roce.Printable;
+import io.gidwatch.schemas.Attempt;
+import io.gidwatch.schemas.AttemptKind;
+import io.gidwatch.schemas.PortName;
+import io.gidwatch.watcher.kernel.Census;
+import io.gidwatch.watcher.kernel.Census.Holding;
+import io.gidwatch.watcher.kernel.Kernel;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+
+/** Whether anything holds a port. A process that merely has the device open counts, since DEVX hides queue pairs. */
+final class Obstacles {
+    private static final int MOST_NAMED = 8;
+
+    private Obstacles() {}
+
+    static void requireNone(Host host, PortName port) throws Refusal {
+        Set<String> clients;
+        try {
+            clients = host.kernelClients(port);
+        } catch (IOException e) {
+            throw Refusal.because("The kernel's own users of the port cannot be listed: " + e.getMessage() + ".");
+        }
+        Census census = host.ask(Kernel::holders);
+        List<Holding> holders = on(port, census);
+        List<String> reasons = new ArrayList<>();
+        if (!holders.isEmpty()) {
+            reasons.add(
+                    "It is held by " + name(holders) + ". End " + (holders.size() == 1 ? "that" : "those") + " first.");
+        }
+        if (!clients.isEmpty()) {
+            reasons.add(
+                    "It is held in the kernel by " + String.join(", ", clients)
+                            + ". Disconnect the storage or service that uses it first, such as NVMe over Fabrics, NFS or Lustre.");
+        }
+        if (!census.complete()) {
+            reasons.add("Not every holder can be seen. Run as root in the host's PID namespace, or try again if a"
+                    + " process was just ending.");
+        }
+        if (!reasons.isEmpty()) {
+            throw Refusal.heldBy(holders, String.join(" ", reasons));
+        }
+    }
+
+    /** A virtual function has a table and addresses of its own, so its holders are not in the way. */
+    static List<Holding> on(PortName port, Census census) {
+        return census.holdings().stream()
+                .filter(holding -> holding.portId().equals(port.getId()) && holding.virtualFunction() == null)
+                .toList();
+    }
+
+    static String name(List<Holding> holders) {
+        String named = holders.stream().limit(MOST_NAMED).map(Obstacles::name).collect(joining(", "));
+        return holders.size() > MOST_NAMED ? named + " and " + (holders.size() - MOST_NAMED) + " more" : named;
+    }
+
+    private static String name(Holding holding) {
+        Attempt attempt = holding.attempt();
+        String owner =
+                attempt == null ? "" : (attempt.getKind() == AttemptKind.POD ? ", pod " : ", job ") + attempt.getId();
+        return Printable.line("%s (pid %d%s)".formatted(holding.command(), holding.pid(), owner));
+    }
+}
