@@ -1,27 +1,23 @@
 package io.gidwatch.lab.bench;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.LocalDateTime;
 import java.time.format.DateTimeFormatter;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Random;
 
 /**
  * Times {@code ./gidwatch explain} beside grep, on two simulated logs of a job with 4,096 ranks. One line in each gives
- * the cause, and a run that misses it fails. Run it from the root of a checkout; it takes the size in megabytes.
+ * the cause, and a run that misses it fails. It takes the size in megabytes.
  */
 public final class ExplainBenchmark {
     private static final int NODES = 512;
     private static final int GPUS = 8;
     private static final int CULPRIT = 317;
-    private static final int RUNS = 3;
 
     private final Random random = new Random(1);
     private String now = "";
@@ -31,47 +27,18 @@ public final class ExplainBenchmark {
 
     public static void main(String[] args) throws IOException, InterruptedException {
         long bytes = 1_000_000L * (args.length == 0 ? 1000 : Integer.parseInt(args[0]));
-        run(List.of("./gidwatch", "explain", "--version"), "gidwatch");
+        Timing.run(List.of("./gidwatch", "explain", "--version"), "gidwatch");
         for (int percentErrors : List.of(0, 90)) {
             Path log = Files.createTempFile("explain-benchmark", ".log");
             try {
                 new ExplainBenchmark().write(log, bytes, percentErrors);
                 System.out.println(percentErrors == 0 ? "NCCL INFO and training output" : "Errors from every rank");
-                time(log, "[\"gpu" + CULPRIT + "\"]", "./gidwatch", "explain", "--json");
-                time(log, "1", "grep", "-c", "No data available");
-                time(log, "", "grep", "-cE", "NCCL WARN|UCX +ERROR|Error: |out of memory|async event");
+                Timing.time(log, "[\"gpu" + CULPRIT + "\"]", "./gidwatch", "explain", "--json");
+                Timing.time(log, "1", "grep", "-c", "No data available");
+                Timing.time(log, "", "grep", "-cE", "NCCL WARN|UCX +ERROR|Error: |out of memory|async event");
             } finally {
                 Files.delete(log);
             }
-        }
-    }
-
-    private static void time(Path log, String expected, String... command) throws IOException, InterruptedException {
-        String[] whole = Arrays.copyOf(command, command.length + 1);
-        whole[command.length] = log.toString();
-        double[] seconds = new double[RUNS];
-        for (int i = 0; i < RUNS; i++) {
-            long start = System.nanoTime();
-            run(List.of(whole), expected);
-            seconds[i] = (System.nanoTime() - start) / 1e9;
-        }
-        Arrays.sort(seconds);
-        System.out.printf(
-                Locale.ROOT,
-                "  %5.0f MB/s  median %.2f s (%.2f to %.2f)  load %.4s  %s%n",
-                Files.size(log) / 1e6 / seconds[RUNS / 2],
-                seconds[RUNS / 2],
-                seconds[0],
-                seconds[RUNS - 1],
-                Files.readString(Path.of("/proc/loadavg")),
-                String.join(" ", command));
-    }
-
-    private static void run(List<String> command, String expected) throws IOException, InterruptedException {
-        Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
-        String output = new String(process.getInputStream().readAllBytes(), UTF_8);
-        if (process.waitFor() > 1 || !output.contains(expected)) {
-            throw new IllegalStateException(command + " did not answer " + expected + ", but: " + output);
         }
     }
 

@@ -5,6 +5,7 @@ import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +20,23 @@ final class Tally {
 
     /** A line that names no host is told apart by its file, which may reveal the host later. */
     private record Key(
-            Message message, Origin origin, @Nullable LogFile file) {}
+            Message message, Origin origin, @Nullable LogFile file) {
+        /** A record's own hash, a sum of multiples of 31, collides when hosts, ranks and addresses count up together. */
+        @Override
+        public int hashCode() {
+            int hash = 0;
+            for (int part : new int[] {
+                message.hashCode(),
+                origin.host().hashCode(),
+                Objects.hashCode(origin.task()),
+                origin.rank(),
+                Objects.hashCode(file)
+            }) {
+                hash = Integer.rotateLeft((hash + part) * 0x9e3779b1, 15);
+            }
+            return hash;
+        }
+    }
 
     private static final class Count {
         final Quote first;
