@@ -38,6 +38,8 @@
           <plugin>
             <artifactId>maven-failsafe-plugin</artifactId>
             <configuration>
+              <!-- These tests mostly wait, and each has its own namespaces or guest. -->
+              <forkCount>2</forkCount>
               <systemPropertyVariables>
                 <gidwatch.root>${maven.multiModuleProjectDirectory}</gidwatch.root>
               </systemPropertyVariables>

@@ -61,13 +61,17 @@ class MainLoopIT {
         guest = lab.bootGuest();
         guest.addDevice("rxe0", "gpu0", ADDRESS + "/24");
         guest.addDevice("rxe1", "gpu1", OTHER_PORTS_ADDRESS + "/24");
-        watcher = guest.start("exec '%s/gidwatch' watch --config n1.yaml --data /run/gidwatch".formatted(Guest.ROOT));
+        watcher = watch("n1.yaml");
         eventually()
                 .atMost(Duration.ofMinutes(4))
                 .pollInterval(Duration.ofSeconds(3))
                 .failFast(() ->
                         assertThat(watcher.isRunning()).as(watcher.output()).isTrue())
                 .until(server::unwatchedNodes, List.of("n2", "n3", "n4")::equals);
+    }
+
+    private static Guest.Command watch(String config) {
+        return guest.start("exec '%s/gidwatch' watch --config %s --data /run/gidwatch".formatted(Guest.ROOT, config));
     }
 
     @AfterEach
@@ -96,10 +100,12 @@ class MainLoopIT {
         assertThat(lab.node("n1", "Reason")).startsWith("gidwatch:").contains("rxe0", "index 1 to 2");
         Instant restarted = Instant.ofEpochSecond(Long.parseLong(lab.job(training, "StartTime")));
         assertThat(restarted).isBefore(requeuedAt().plusSeconds(10));
+        assertThat(prolog()).contains("index 1 to 2");
 
         assertThat(readd()).contains("1=" + ADDRESS);
         server.awaitEveryIncidentResolved();
         assertThat(lab.isDrained("n1")).isFalse();
+        assertThat(prolog()).isEmpty();
         assertThat(server.outcomes())
                 .containsExactly("DRAIN n1 DONE", "REQUEUE " + training + " DONE", "RELEASE n1 DONE");
         lab.assertJob(training, "RUNNING", 1);
@@ -159,6 +165,28 @@ class MainLoopIT {
 
     @Test
     @Order(4)
+    void withAutomaticRepairTheWholeCycleNeedsNoPerson() throws IOException {
+        server.awaitEveryIncidentResolved();
+        Path config = lab.folder().resolve("n1.yaml");
+        Files.writeString(config.resolveSibling("auto.yaml"), Files.readString(config) + "repair: auto\n");
+        watcher.stop();
+        watcher = watch("auto.yaml");
+        guest.run("until [ -e /run/gidwatch/verdict ]; do sleep 0.5; done");
+        int earlier = server.incidents().size();
+        String training = holding(1, "--nodes=2");
+
+        assertThat(readd()).contains("2=" + ADDRESS);
+        lab.awaitJob(training, "RUNNING", 1);
+        server.awaitEveryIncidentResolved();
+
+        assertThat(server.incidents()).hasSize(earlier + 1);
+        assertThat(server.outcomes()).startsWith("DRAIN n1 DONE", "REQUEUE " + training + " DONE", "RELEASE n1 DONE");
+        assertThat(watcher.output()).contains("is back at index 1");
+        holding(1, "--nodelist=n1");
+    }
+
+    @Test
+    @Order(5)
     void aNewAddressInTheSameSlotOnAnIdleNodeLeavesNoFaultOpen() {
         assertThat(replaceAddress("198.51.100.77")).contains("1=198.51.100.77");
 
@@ -186,6 +214,11 @@ class MainLoopIT {
     private static void awaitHolding(String id) {
         Path output = lab.folder().resolve("slurm-" + id + ".out");
         eventually().untilAsserted(() -> assertThat(output).content().contains("holding index"));
+    }
+
+    /** What the Prolog, which does not enforce, makes of the watcher's verdict. */
+    private static String prolog() {
+        return guest.run("GIDWATCH_DATA=/run/gidwatch '%s/deploy/slurm/gidwatch-prolog'".formatted(Guest.ROOT));
     }
 
     private static String readd() {
