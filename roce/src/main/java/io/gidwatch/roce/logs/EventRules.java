@@ -81,16 +81,29 @@ final class EventRules {
     }
 
     Optional<Conclusion> conclusion() {
-        List<Sighting> down = bearing(Kind.PORT_DOWN);
-        List<Sighting> changes = bearing(Kind.GID_CHANGE);
-        // A connection outlives a flap that is over before its retries are. It does not outlive its GID.
+        List<Sighting> allDown = bearing(Kind.PORT_DOWN);
+        List<Sighting> changes = Conclusion.both(
+                bearing(Kind.GID_CHANGE).stream()
+                        .filter(this::mayHaveTakenTheGid)
+                        .toList(),
+                allDown.stream().filter(this::hasHole).toList());
         Set<String> changed = changes.stream().map(Sighting::host).collect(toSet());
-        boolean onlyFlaps = down.stream().allMatch(event -> changed.contains(event.host()) && cameBack(event));
+        // A connection outlives a flap that is over before its retries are. It does not outlive its GID.
+        Sighting first = Evidence.earliest(changes).orElse(null);
+        boolean onlyFlaps = allDown.stream()
+                .allMatch(event -> cameBack(event)
+                        && (changed.contains(event.host())
+                                || (first != null && event.last().isBefore(first.last()))));
         if (!onlyFlaps) {
-            return Optional.of(link(down));
+            return Optional.of(link(allDown));
         } else if (changes.isEmpty()) {
             return Optional.empty();
         }
+        List<Sighting> down =
+                allDown.stream().filter(event -> changed.contains(event.host())).toList();
+        boolean borneOut = !down.isEmpty()
+                || evidence.has(Kind.DEVICE_REMOVED)
+                || changes.stream().anyMatch(this::hasHole);
         List<Suspect> suspects = suspects(changes);
         List<String> advice = new ArrayList<>(new GidRules(evidence).lessons(suspects));
         advice.add("Before another job runs there, run on it: gidwatch check");
@@ -99,15 +112,38 @@ final class EventRules {
                         ? "Find what removed the address: the network manager, DHCP, a bond or the driver."
                         : "Have the network manager keep addresses when the carrier drops (IgnoreCarrierLoss=, ignore-carrier).");
         advice.add("Restart the job: its connections cannot recover.");
-        String summary = (hang ? "Probably a GID fault: " : "GID fault: ") + "the GID table changed under the job"
-                + Conclusion.on(suspects) + (down.isEmpty() ? "" : ", when the link flapped")
-                + (evidence.has(Kind.DEVICE_REMOVED) ? ", and then the device was removed." : ".");
-        return Optional.of(new Conclusion(Cause.GID, summary, suspects, story(Conclusion.both(down, changes)), advice));
+        String summary =
+                (borneOut && !hang ? "GID fault: " : "Probably a GID fault: ") + "the GID table changed under the job"
+                        + Conclusion.on(suspects) + (down.isEmpty() ? "" : ", when the link flapped")
+                        + (evidence.has(Kind.DEVICE_REMOVED) ? ", and then the device was removed." : ".");
+        return Optional.of(new Conclusion(
+                Cause.GID,
+                summary,
+                suspects,
+                story(Conclusion.both(down, changes).stream().distinct().toList()),
+                advice));
+    }
+
+    /** Unless the change was on a host that is known to be involved, its NIC must be on the rail that failed. */
+    private boolean mayHaveTakenTheGid(Sighting change) {
+        boolean onTheRail = involved.containsKey(change.host())
+                || involved.values().stream()
+                        .flatMap(Set::stream)
+                        .anyMatch(device -> Sighting.mayBe(device, change.device()));
+        return onTheRail && !evidence.isSoundByDump(change.host(), change.device());
+    }
+
+    private boolean hasHole(Sighting event) {
+        return evidence.tables().at(event.host(), event.device()).stream()
+                .anyMatch(port -> port.hole().isPresent());
     }
 
     private Conclusion link(List<Sighting> down) {
         List<Suspect> suspects = suspects(down);
-        List<String> advice = new ArrayList<>();
+        Set<String> hosts = down.stream().map(Sighting::host).collect(toSet());
+        boolean tableToo = down.stream().anyMatch(this::hasHole)
+                || evidence.of(Kind.GID_CHANGE, Kind.EMPTY_SLOT).stream().anyMatch(line -> hosts.contains(line.host()));
+        List<String> advice = new ArrayList<>(tableToo ? new GidRules(evidence).lessons(suspects) : List.of());
         advice.add(
                 suspects.stream().map(Suspect::host).distinct().count() > 2
                         ? "Several hosts lost a link: look at the switch that they share."
@@ -115,7 +151,10 @@ final class EventRules {
         advice.add("A flap can move a GID, so before another job runs there, run on it: gidwatch check");
         return new Conclusion(
                 Cause.LINK,
-                "Link fault, not a GID fault: the port went down" + Conclusion.on(suspects) + ".",
+                (tableToo
+                                ? "Link fault: the port went down%s, and its GID table changed with it."
+                                : "Link fault, not a GID fault: the port went down%s.")
+                        .formatted(Conclusion.on(suspects)),
                 suspects,
                 story(down),
                 advice);

@@ -103,6 +103,13 @@ final class Evidence {
                 : pin(sighting.host()).map(pin -> pin.message().number()).orElse(-1);
     }
 
+    /** Whether a dump shows the port of a line, and nothing wrong with it. */
+    boolean isSoundByDump(String host, String device) {
+        int index = pin(host).map(pin -> pin.message().number()).orElse(-1);
+        List<KnownPort> ports = tables.at(host, device);
+        return !ports.isEmpty() && ports.stream().allMatch(port -> port.isSound(index));
+    }
+
     /** Whether the job got as far as training, which shows that its GIDs could reach one another. */
     boolean trained() {
         return all.stream().anyMatch(sighting -> sighting.first().file().steps >= 2);

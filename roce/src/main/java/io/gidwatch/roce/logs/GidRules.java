@@ -166,6 +166,13 @@ final class GidRules {
         if (invalid.isEmpty()) {
             return Optional.empty();
         }
+        Set<String> hosts = evidence.where(kind -> true).stream()
+                .map(Sighting::host)
+                .filter(host -> !host.isEmpty())
+                .collect(toSet());
+        if (hosts.size() > 1 && hosts.stream().allMatch(host -> evidence.isSoundByDump(host, ""))) {
+            return Optional.empty();
+        }
         List<Suspect> suspects = emptyElsewhere(invalid);
         List<String> advice = Conclusion.both(
                 findThePeer(suspects), List.of("If the tables are sound, check NCCL_IB_TC and NCCL_IB_FIFO_TC."));

@@ -76,6 +76,14 @@ record KnownPort(String host, Port port) {
                 .findFirst();
     }
 
+    /** Whether the table gives no ground for blame. The index is -1 if it is unknown. */
+    boolean isSound(int index) {
+        return port.whole()
+                && jobGid().isPresent()
+                && hole().isEmpty()
+                && (index < 0 || objection(index).isEmpty());
+    }
+
     /** What the table says should be done. */
     String lesson() {
         String start = "From the dump" + (suspect().toString().isEmpty() ? "" : " of " + suspect()) + ": ";

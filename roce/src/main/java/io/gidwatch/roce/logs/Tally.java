@@ -26,11 +26,7 @@ final class Tally {
         public int hashCode() {
             int hash = 0;
             for (int part : new int[] {
-                message.hashCode(),
-                origin.host().hashCode(),
-                Objects.hashCode(origin.task()),
-                origin.rank(),
-                Objects.hashCode(file)
+                message.hashCode(), origin.host().hashCode(), origin.task(), origin.rank(), Objects.hashCode(file)
             }) {
                 hash = Integer.rotateLeft((hash + part) * 0x9e3779b1, 15);
             }

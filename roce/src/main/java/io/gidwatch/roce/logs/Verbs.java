@@ -55,8 +55,9 @@ final class Verbs {
                 localGid < 0 ? "" : Fields.address(text, localGid + "local GID ".length()),
                 Fields.address(text, "remote GID "),
                 "");
-        // Only the step to RTR looks at GIDs.
-        return Fields.hasAny(text, "next state INIT", "next state RTS") ? ends : connecting(ends, errno(text));
+        // Only the step to RTR looks at GIDs, and on InfiniBand, where the index is -1, not even that.
+        boolean noGid = text.contains("GID index -1") && errno(text) == EINVAL;
+        return noGid || Fields.hasAny(text, "next state INIT", "next state RTS") ? ends : connecting(ends, errno(text));
     }
 
     /** UCX's {@code ibv_create_ah}. Without a {@code dgid} the port is InfiniBand, and no GID was used. */

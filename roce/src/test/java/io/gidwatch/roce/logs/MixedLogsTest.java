@@ -98,6 +98,49 @@ class MixedLogsTest {
     }
 
     @Test
+    void aFlapThatLeftAHoleInTheDumpIsAGidFault() {
+        String[] log = {event(3, PORT_DOWN), event(3, PORT_UP), retries(1, 3)};
+
+        assertAnswer(explain(List.of(table("n3", 3, 4)), log), Cause.GID, "n3");
+        assertAnswer(explain(List.of(table("n3", 3, 3)), log), Cause.LINK, "n3");
+    }
+
+    @Test
+    void aLinkFaultThatTookTheGidSaysSo() {
+        assertThat(explain(event(3, PORT_DOWN), event(3, GID_CHANGE), retries(1, 3))
+                        .summary())
+                .contains("GID table changed")
+                .doesNotContain("not a GID");
+    }
+
+    @Test
+    void ofAFlapAndAGidChangeOnAnotherHostTheLaterCounts() {
+        String flap = event(1, PORT_DOWN) + "\n" + event(1, PORT_UP);
+
+        assertAnswer(explain(flap, event(2, GID_CHANGE), retries(1, 2)), Cause.GID, "n2");
+        assertAnswer(explain(event(2, GID_CHANGE), flap, retries(1, 2)), Cause.LINK, "n1");
+    }
+
+    @Test
+    void aGidChangeAloneIsOnlyProbableAndYieldsToASoundDumpOrAnotherRail() {
+        String[] log = {event(2, GID_CHANGE), retries(1, 2)};
+
+        assertThat(explain(log).summary()).startsWith("Probably a GID fault");
+        assertThat(explain(List.of(table("n2", 2, 3)), log).cause()).isEqualTo(Cause.UNKNOWN);
+        assertThat(explain(log[0].replace("mlx5_0", "mlx5_5"), log[1]).cause()).isEqualTo(Cause.UNKNOWN);
+    }
+
+    @Test
+    void errno22IsNotBlamedOnSoundTablesOrOnInfiniBand() {
+        String invalid = warn(1, "Call to ibv_modify_qp failed with error Invalid argument errno 22");
+        String infiniBand = modify(1, "22 Invalid argument", "N/A", "N/A").replace("index 3", "index -1");
+
+        assertAnswer(
+                explain(List.of(table("n1", 1, 3), table("n2", 2, 3)), pin(1, 3), pin(2, 3), invalid), Cause.UNKNOWN);
+        assertAnswer(explain(infiniBand), Cause.UNKNOWN);
+    }
+
+    @Test
     void eventsInAJobThatFinishedAreNoFailure() {
         Diagnosis diagnosis =
                 explain(event(1, GID_CHANGE), event(1, PORT_DOWN), event(1, PORT_UP), steps(1, 9), "Done.");
