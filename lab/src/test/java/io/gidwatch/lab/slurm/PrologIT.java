@@ -34,7 +34,7 @@ class PrologIT {
                 exec '%s/deploy/slurm/gidwatch-prolog' 2>>'%1$s/said'
                 """.formatted(folder, Guest.ROOT));
         Files.setPosixFilePermissions(prolog, PosixFilePermissions.fromString("rwxr-xr-x"));
-        Files.writeString(folder.resolve("extra.conf"), "Prolog=" + prolog + "\nPrologFlags=Alloc\n");
+        Files.writeString(folder.resolve("extra.conf"), "Prolog=" + prolog + "\nPrologFlags=Alloc,DeferBatch\n");
         data = Files.createDirectory(folder.resolve("n1"));
         lab = SlurmLab.start(folder);
     }
@@ -55,7 +55,7 @@ class PrologIT {
     @Test
     void aJobIsRequeuedUnheldBeforeItRunsAndTheServerLaterReleasesTheNode() throws IOException {
         fault();
-        String id = lab.submit("--nodelist=n1", "--wrap=touch ran");
+        String id = lab.submit("--nodelist=n1,n2", "--wrap=touch ran");
         awaitSaid("job " + id + ": requeued");
 
         lab.awaitJob(id, "PENDING", 1);
