@@ -121,6 +121,11 @@ public final class IpRoute extends IpObject {
                 && source().map(address.gid()::equals).orElse(true);
     }
 
+    /** Whether it has the address as its source, or leads to its subnet. */
+    public boolean belongsTo(IpAddress address) {
+        return source().equals(Optional.of(address.gid())) || isPrefixRouteOf(address);
+    }
+
     /** False for cached exceptions, and for the local, broadcast and multicast routes that the kernel keeps up. */
     boolean isConfigured() {
         return (fixed().getInt(FLAGS) & CLONED) == 0 && (u8(PROTOCOL) != BY_KERNEL || u8(TYPE) == UNICAST);

@@ -48,6 +48,9 @@ public final class AutoRepair {
 
     static final Duration AFTER_REFUSAL = Duration.ofSeconds(5);
 
+    /** By then someone may have changed the addresses and routes on purpose. */
+    static final Duration OLDEST_PLAN = Duration.ofHours(1);
+
     private static final Logger LOG = LoggerFactory.getLogger(AutoRepair.class);
     private static final String BY = "the watcher";
 
@@ -117,6 +120,11 @@ public final class AutoRepair {
                 return;
             }
             PortName port = pending.plan().goal().port();
+            if (now() - pending.uptimeMillis() > OLDEST_PLAN.toMillis()) {
+                resuming.tries = TRIES;
+                giveUp(port, "A repair was interrupted over an hour ago. To finish it, run: gidwatch repair");
+                return;
+            }
             try {
                 resuming.notBefore = now() + BETWEEN_TRIES.toMillis();
                 if (log(repairer.resume(pending, BY)).result() == Result.UNFINISHED && ++resuming.tries == TRIES) {

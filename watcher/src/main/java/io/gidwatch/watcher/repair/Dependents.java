@@ -2,14 +2,12 @@ package io.gidwatch.watcher.repair;
 
 import static java.util.stream.Collectors.toSet;
 
-import io.gidwatch.roce.Gid;
 import io.gidwatch.watcher.netlink.IpAddress;
 import io.gidwatch.watcher.netlink.IpNeighbour;
 import io.gidwatch.watcher.netlink.IpRoute;
 import io.gidwatch.watcher.netlink.IpState;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -70,10 +68,7 @@ final class Dependents {
     }
 
     private boolean isAtRisk(IpRoute route) {
-        Optional<Gid> source = route.source();
         return (lastOfIpv4 && route.isIpv4() && route.leavesBy(ifindex))
-                || removed.stream()
-                        .anyMatch(
-                                address -> source.equals(Optional.of(address.gid())) || route.isPrefixRouteOf(address));
+                || removed.stream().anyMatch(route::belongsTo);
     }
 }

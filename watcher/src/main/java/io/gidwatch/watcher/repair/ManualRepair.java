@@ -80,7 +80,7 @@ public final class ManualRepair {
         return treatAll(chosen, goal -> {
             Plan plan = repairer.plan(goal);
             try {
-                Obstacles.requireNone(host, goal.port());
+                Obstacles.requireNone(host, plan);
                 if (host.mayChange()) {
                     repairer.rehearse(plan);
                 }

@@ -2,6 +2,7 @@ package io.gidwatch.watcher.repair;
 
 import static java.util.stream.Collectors.joining;
 
+import io.gidwatch.roce.GidTable;
 import io.gidwatch.roce.Printable;
 import io.gidwatch.schemas.Attempt;
 import io.gidwatch.schemas.AttemptKind;
@@ -9,6 +10,8 @@ import io.gidwatch.schemas.PortName;
 import io.gidwatch.watcher.kernel.Census;
 import io.gidwatch.watcher.kernel.Census.Holding;
 import io.gidwatch.watcher.kernel.Kernel;
+import io.gidwatch.watcher.kernel.PortReading;
+import io.gidwatch.watcher.profile.Profile;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -19,6 +22,28 @@ final class Obstacles {
     private static final int MOST_NAMED = 8;
 
     private Obstacles() {}
+
+    /** A bond's addresses can have GIDs on several ports, and a plan takes them from all. */
+    static void requireNone(Host host, Plan plan) throws Refusal {
+        PortName own = plan.goal().port();
+        requireNone(host, own);
+        for (PortReading other : host.ask(Kernel::ports)) {
+            GidTable table = other.table();
+            boolean touched = table != null
+                    && table.entries().stream()
+                            .anyMatch(entry ->
+                                    plan.steps().stream().anyMatch(step -> Layout.isOf(entry, step.address())));
+            if (touched && !other.name().getId().equals(own.getId())) {
+                try {
+                    requireNone(host, other.name());
+                } catch (Refusal refusal) {
+                    throw Refusal.heldBy(
+                            refusal.holders(),
+                            Profile.label(other.name()) + " has the same addresses. " + refusal.reason());
+                }
+            }
+        }
+    }
 
     static void requireNone(Host host, PortName port) throws Refusal {
         Set<String> clients;

@@ -96,7 +96,7 @@ final class Repairer {
             if (!plan(goal).equals(pending.plan())) {
                 throw Refusal.because("Its addresses or routes are being changed by something else. Try again.");
             }
-            Obstacles.requireNone(host, goal.port());
+            Obstacles.requireNone(host, pending.plan());
         } catch (Refusal | IOException e) {
             folder.deletePlan();
             throw e;
@@ -110,8 +110,13 @@ final class Repairer {
         Pending resumed = new Pending(plan, by, pending.uptimeMillis());
         Outcome outcome;
         try (Uninterrupted whole = new Uninterrupted()) {
-            if (host.state().interfaces().containsKey(plan.ifindex())) {
+            IpState state = host.state();
+            if (state.interfaces().containsKey(plan.ifindex())) {
                 requireRight();
+                if (plan.placeholders().stream()
+                        .anyMatch(address -> state.find(address).isPresent())) {
+                    Obstacles.requireNone(host, plan);
+                }
                 outcome = conclude(resumed, interrupted, 0);
             } else {
                 outcome = outcome(plan, Result.FAILED, interrupted + plan.netdev() + " has gone since.");

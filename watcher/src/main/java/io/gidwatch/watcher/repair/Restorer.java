@@ -24,8 +24,7 @@ import java.util.Set;
 
 /**
  * Puts back whatever a plan has recorded and the node lacks. It starts from what is there, so it ends a repair that ran
- * through just as it recovers one that stopped anywhere, itself included. It removes no address but a placeholder, and so
- * needs no look at the holders.
+ * through just as it recovers one that stopped anywhere, itself included. It removes no address but a placeholder.
  */
 final class Restorer {
     /** A manager that undoes its work more often than this is left to win. */
@@ -151,11 +150,16 @@ final class Restorer {
         return missing;
     }
 
-    /** None once a lease has run out, since the kernel would have dropped them with it. Its manager starts afresh. */
+    /** Without those of a lease that has run out, which the kernel would have dropped. Its manager starts afresh. */
     private List<IpRoute> wantedRoutes() {
-        return plan.removed().stream().anyMatch(address -> address.expiresWithin(ageSeconds))
+        List<IpAddress> expired = plan.removed().stream()
+                .filter(address -> address.expiresWithin(ageSeconds))
+                .toList();
+        return expired.size() == plan.removed().size()
                 ? List.of()
-                : plan.routes();
+                : plan.routes().stream()
+                        .filter(route -> expired.stream().noneMatch(route::belongsTo))
+                        .toList();
     }
 
     /** The kernel makes a route to each address's subnet, even where the site had removed or replaced it. */

@@ -6,11 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gidwatch.roce.Gid;
+import io.gidwatch.schemas.Fault;
 import io.gidwatch.schemas.NodeEvent;
 import io.gidwatch.watcher.network.NetworkConfig.Address;
 import io.gidwatch.watcher.network.NetworkConfig.Addressing;
 import io.gidwatch.watcher.node.WatcherSettings;
 import io.gidwatch.watcher.repair.Outcome.Result;
+import io.gidwatch.watcher.simulated.Nic;
 import io.gidwatch.watcher.simulated.SimulatedProcess;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,6 +20,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
 import java.util.Set;
@@ -147,6 +150,34 @@ class ManualRepairTest {
         assertHome();
         assertThat(node.openFaults()).isEmpty();
         assertThat(node.folder.planFile()).doesNotExist();
+    }
+
+    @Test
+    void aPlanThatIsOverAnHourOldIsLeftToAPerson() throws IOException {
+        reorder();
+        node.killedAfter = 1;
+        assertThatThrownBy(node::repair).isInstanceOf(Node.Killed.class);
+        node.uptime += AutoRepair.OLDEST_PLAN.toMillis() + 1;
+
+        node.pass(10);
+        assertThat(node.changes).isOne();
+        assertThat(node.openFaults()).singleElement().returns(true, Fault::getRepairFailed);
+
+        assertThat(node.repair().result()).isEqualTo(Result.REPAIRED);
+    }
+
+    @Test
+    void aHolderOfAnotherPortOfTheSameBondIsNamed() throws IOException {
+        reorder();
+        node.kernel.addDevice("mlx5_1", Nic.CONNECTX);
+        node.kernel.start("train", null, Map.of()).open("mlx5_1");
+        node.readings = ports -> ports.stream()
+                .map(port -> port.withTable(node.kernel.table(NIC)))
+                .toList();
+        assertRefused("mlx5_1 has the same addresses. It is held by train");
+
+        node.readings = ports -> ports;
+        assertThat(node.repair().result()).isEqualTo(Result.REPAIRED);
     }
 
     @Test

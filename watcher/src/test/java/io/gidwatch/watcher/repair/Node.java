@@ -9,6 +9,7 @@ import io.gidwatch.schemas.NodeEvent;
 import io.gidwatch.schemas.PortName;
 import io.gidwatch.watcher.kernel.Census;
 import io.gidwatch.watcher.kernel.Kernel;
+import io.gidwatch.watcher.kernel.PortReading;
 import io.gidwatch.watcher.kernel.Signal;
 import io.gidwatch.watcher.netlink.IpAddress;
 import io.gidwatch.watcher.netlink.IpNetlink.Verb;
@@ -31,6 +32,7 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /** A simulated node with one ConnectX, a running watch and no routes. RepairIT has those, on a real kernel. */
 final class Node implements Host {
@@ -40,7 +42,7 @@ final class Node implements Host {
     /** Ends a repair as kill -9 would: nothing catches it. */
     static final class Killed extends Error {}
 
-    private long uptime;
+    long uptime;
     final SimulatedKernel kernel = new SimulatedKernel("boot", () -> uptime);
     final List<NodeEvent> events = new ArrayList<>();
     final List<IpAddress> addresses = new ArrayList<>();
@@ -49,6 +51,7 @@ final class Node implements Host {
     Set<String> kernelClients = Set.of();
     NetworkConfig.Addressing configured;
     boolean seesHolders = true;
+    UnaryOperator<List<PortReading>> readings = UnaryOperator.identity();
     int changes;
     int killedAfter = -1;
 
@@ -143,6 +146,9 @@ final class Node implements Host {
     @SuppressWarnings("unchecked")
     public <T> T ask(Function<Kernel, T> question) {
         T answer = question.apply(kernel);
+        if (answer instanceof List<?> ports) {
+            return (T) readings.apply((List<PortReading>) ports);
+        }
         return answer instanceof Census && !seesHolders ? (T) new Census(List.of(), true) : answer;
     }
 
