@@ -45,9 +45,11 @@ final class FencedOutbox implements Outbox, AutoCloseable {
     public <T extends SpecificRecord> void send(Topic<T> topic, List<T> records) {
         try {
             producer.beginTransaction();
-            Kafka.sendAll(
-                    producer,
-                    records.stream().map(record -> kafka.record(topic, record)).toList());
+            for (T record : records) {
+                // The commit fails if a record has, and gives up after max.block.ms. A record's own result can take
+                // minutes.
+                var unused = producer.send(kafka.record(topic, record));
+            }
             producer.commitTransaction();
         } catch (IllegalStateException e) {
             // The producer's word for some of the errors that its own thread met earlier.
