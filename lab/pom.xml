@@ -38,8 +38,12 @@
           <plugin>
             <artifactId>maven-failsafe-plugin</artifactId>
             <configuration>
-              <!-- These tests mostly wait, and each has its own namespaces or guest. -->
+              <!-- Each test has its own namespaces or guest. -->
               <forkCount>2</forkCount>
+              <environmentVariables>
+                <!-- No server here lives long enough to repay the optimising compiler. -->
+                <JAVA_OPTS>-XX:TieredStopAtLevel=1</JAVA_OPTS>
+              </environmentVariables>
               <systemPropertyVariables>
                 <gidwatch.root>${maven.multiModuleProjectDirectory}</gidwatch.root>
               </systemPropertyVariables>

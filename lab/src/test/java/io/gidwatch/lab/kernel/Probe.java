@@ -37,7 +37,7 @@ import java.util.stream.Stream;
 final class Probe implements AutoCloseable {
     /** Runs a class of these tests in the guest. */
     static final String JAVA =
-            "java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -cp %1$s/lab/target/test-classes:$(<%1$s/cli/node/target/classpath)"
+            "java $JAVA_OPTS -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -cp %1$s/lab/target/test-classes:$(<%1$s/cli/node/target/classpath)"
                     .formatted(Guest.ROOT);
 
     private final Guest guest;

@@ -71,7 +71,8 @@ class MainLoopIT {
     }
 
     private static Guest.Command watch(String config) {
-        return guest.start("exec '%s/gidwatch' watch --config %s --data /run/gidwatch".formatted(Guest.ROOT, config));
+        return guest.start("exec '%s/gidwatch' watch --config %s --data /run/gidwatch".formatted(Guest.ROOT, config))
+                .awaitOutput("watching");
     }
 
     @AfterEach
@@ -171,7 +172,6 @@ class MainLoopIT {
         Files.writeString(config.resolveSibling("auto.yaml"), Files.readString(config) + "repair: auto\n");
         watcher.stop();
         watcher = watch("auto.yaml");
-        guest.run("until [ -e /run/gidwatch/verdict ]; do sleep 0.5; done");
         int earlier = server.incidents().size();
         String training = holding(1, "--nodes=2");
 

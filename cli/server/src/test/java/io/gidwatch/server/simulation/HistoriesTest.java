@@ -27,11 +27,11 @@ import org.junit.jupiter.api.Test;
  * requeued twice, no budget is exceeded and no other party's drain is touched. At the end every node is repaired, and
  * must be released. Budgets and the longer waits are shrunk, so that a few minutes reach them.
  *
- * <p>To run other seeds, or one that failed: {@code -Dhistories.from=N -Dhistories.count=M}.
+ * <p>It runs 3,000 histories, and 10,000 with {@code -Psystem}. To run other seeds, or one that failed: {@code -Dhistories.from=N -Dhistories.count=M}.
  */
 class HistoriesTest {
     private static final long FROM = Long.getLong("histories.from", 0);
-    private static final int COUNT = Integer.getInteger("histories.count", 10_000);
+    private static final int COUNT = Integer.getInteger("histories.count", 3_000);
 
     private final Multiset<String> seen = ConcurrentHashMultiset.create();
 
