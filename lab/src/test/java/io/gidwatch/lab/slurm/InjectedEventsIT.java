@@ -159,7 +159,9 @@ class InjectedEventsIT {
         try (EmbeddedBroker broker =
                         new EmbeddedBroker(Server.CLUSTER, server.data().resolve("kafka"), null);
                 Admin admin = broker.kafka().admin()) {
-            for (GroupListing group : admin.listGroups().all().get()) {
+            // A broker lists no group until it has loaded them.
+            for (GroupListing group :
+                    eventually().until(() -> admin.listGroups().all().get(), groups -> !groups.isEmpty())) {
                 Map<TopicPartition, OffsetAndMetadata> offsets = offsets(admin, group.groupId());
                 reached.put(group.groupId(), offsets);
                 Map<TopicPartition, OffsetAndMetadata> zeros =
