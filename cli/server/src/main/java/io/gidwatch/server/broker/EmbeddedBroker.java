@@ -67,10 +67,11 @@ public final class EmbeddedBroker implements AutoCloseable {
 
         Map<String, Object> settings = oneNodeSettings(logs);
         String local;
+        String controller;
         try (ServerSocket one = freePort();
                 ServerSocket other = freePort()) {
             local = LOOPBACK + ":" + one.getLocalPort();
-            String controller = LOOPBACK + ":" + other.getLocalPort();
+            controller = LOOPBACK + ":" + other.getLocalPort();
             settings.put("controller.quorum.voters", "1@" + controller);
             settings.put("listeners", "LOCAL://" + local + ",CONTROLLER://" + controller);
             settings.put("advertised.listeners", "LOCAL://" + local);
@@ -84,6 +85,7 @@ public final class EmbeddedBroker implements AutoCloseable {
         kafka = new Kafka(cluster, client(local, "SASL_PLAINTEXT", credentials.serverLogin()));
 
         format(logs);
+        CrashRecovery.run(Path.of(logs), settings, controller);
         server = new KafkaRaftServer(new KafkaConfig(settings, false), Time.SYSTEM);
         server.startup();
         if (listen != null) {
