@@ -30,8 +30,7 @@ final class CrashRecovery {
 
     /** Takes the settings of the combined server, and the address of its controller. */
     static void run(Path logs, Map<String, Object> combined, String controller) {
-        if (Files.notExists(logs.resolve("__cluster_metadata-0"))
-                || Files.exists(logs.resolve(".kafka_cleanshutdown"))) {
+        if (Files.notExists(logs.resolve("meta.properties")) || Files.exists(logs.resolve(".kafka_cleanshutdown"))) {
             return;
         }
         Map<String, Object> settings = new HashMap<>(combined);

@@ -84,8 +84,8 @@ public final class EmbeddedBroker implements AutoCloseable {
         }
         kafka = new Kafka(cluster, client(local, "SASL_PLAINTEXT", credentials.serverLogin()));
 
-        format(logs);
         CrashRecovery.run(Path.of(logs), settings, controller);
+        format(logs);
         server = new KafkaRaftServer(new KafkaConfig(settings, false), Time.SYSTEM);
         server.startup();
         if (listen != null) {
