@@ -90,7 +90,7 @@ public final class Decider {
         ledger = new RequeueLedger(policy, storage);
         drains = new Drains(policy, nodes, modes, steering, steps);
         requeues = new Requeues(policy, ledger, nodes, drains, modes, steering, steps);
-        Reboots reboots = new Reboots(policy, nodes, modes, steering, steps, drains);
+        Reboots reboots = new Reboots(policy, nodes, modes, steps, drains);
         incidents = new Incidents(cluster, policy, nodes, jobs, peers, drains, requeues, reboots);
         storm = new Storm(policy);
         sharedDrift = new SharedDrift(policy);

@@ -86,8 +86,7 @@ final class Drains {
     @Nullable
     String review(NodeState node, Incident incident, boolean fresh, Instant now) {
         List<IncidentFault> faults = drainingFaults(node);
-        Optional<Brake> pause = steering.pauseOf(List.of(Nodes.name(node), nodes.schedulerName(node)), now)
-                .map(Brake::paused);
+        Optional<Brake> pause = pauseOf(node, now);
         Step step = node.getStep();
         if (step != null) {
             Steps.note(incident, step);
@@ -157,10 +156,22 @@ final class Drains {
         Instant askedAt = reboot == null || reboot.getAction().getMode() != Mode.ACT ? null : Steps.actedAt(reboot);
         return askedAt != null
                 && view != null
-                && (view.getDrainedBy() == DrainedBy.OTHER
-                        ? String.valueOf(view.getReason()).startsWith("gidwatch:")
-                        : view.getDrainedBy() == DrainedBy.GIDWATCH
-                                && !view.getObservedAt().isAfter(askedAt));
+                && (isLeftOutOfService(node)
+                        || (view.getDrainedBy() == DrainedBy.GIDWATCH
+                                && !view.getObservedAt().isAfter(askedAt)));
+    }
+
+    /** Down or rebooting under our reason, as after a reboot that Slurm did not expect. Nobody else would own it. */
+    boolean isLeftOutOfService(NodeState node) {
+        SchedulerNode view = nodes.view(node);
+        return view != null
+                && view.getDrainedBy() == DrainedBy.OTHER
+                && String.valueOf(view.getReason()).startsWith("gidwatch:");
+    }
+
+    Optional<Brake> pauseOf(NodeState node, Instant now) {
+        return steering.pauseOf(List.of(Nodes.name(node), nodes.schedulerName(node)), now)
+                .map(Brake::paused);
     }
 
     /** The scheduler's view of the node, unless a call that may have changed it came later. */

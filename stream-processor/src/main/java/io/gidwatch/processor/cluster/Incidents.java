@@ -12,7 +12,6 @@ import io.gidwatch.schemas.IncidentJob;
 import io.gidwatch.schemas.IncidentState;
 import io.gidwatch.schemas.Job;
 import io.gidwatch.schemas.Role;
-import io.gidwatch.schemas.SchedulerNode;
 import io.gidwatch.schemas.Verdict;
 import io.gidwatch.schemas.state.NodeReport;
 import io.gidwatch.schemas.state.NodeState;
@@ -109,7 +108,7 @@ final class Incidents {
         if (report.getSilent() && nodes.drainedBy(node) != DrainedBy.OTHER) {
             needs.add("Start the node's watcher or, if the node is retired, run: gidwatch forget " + Nodes.name(node));
         }
-        if (isLeftOutOfService(node) && Drains.drainingFaults(node).isEmpty()) {
+        if (drains.isLeftOutOfService(node) && Drains.drainingFaults(node).isEmpty()) {
             needs.add(
                     "The node's faults have cleared, but the scheduler has it down or rebooting, still under gidwatch's reason. If it stays so, return it to service yourself.");
         }
@@ -195,19 +194,11 @@ final class Incidents {
                 : new Handling("Not requeued before it ended.", Standing.SETTLED);
     }
 
-    /** As after a reboot that Slurm did not expect. Nobody else would take such a node for theirs. */
-    private boolean isLeftOutOfService(NodeState node) {
-        SchedulerNode view = nodes.view(node);
-        return view != null
-                && view.getDrainedBy() == DrainedBy.OTHER
-                && String.valueOf(view.getReason()).startsWith("gidwatch:");
-    }
-
     private boolean isOver(NodeState node, Incident incident, Instant now) {
         Instant seenAt = node.getReport().getAt();
         Step step = node.getStep();
         return node.getClaim() == null
-                && !isLeftOutOfService(node)
+                && !drains.isLeftOutOfService(node)
                 && nodes.drainedBy(node) != DrainedBy.GIDWATCH
                 && (step == null || !Steps.isPending(step, now))
                 && !seenAt.isBefore(incident.getOpenedAt().plus(policy.releaseAfter))

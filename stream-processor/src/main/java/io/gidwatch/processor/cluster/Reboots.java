@@ -10,7 +10,6 @@ import io.gidwatch.schemas.Outcome;
 import io.gidwatch.schemas.state.NodeState;
 import io.gidwatch.schemas.state.Step;
 import java.time.Instant;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,15 +20,13 @@ final class Reboots {
     private final Policy policy;
     private final Nodes nodes;
     private final Modes modes;
-    private final Steering steering;
     private final Steps steps;
     private final Drains drains;
 
-    Reboots(Policy policy, Nodes nodes, Modes modes, Steering steering, Steps steps, Drains drains) {
+    Reboots(Policy policy, Nodes nodes, Modes modes, Steps steps, Drains drains) {
         this.policy = policy;
         this.nodes = nodes;
         this.modes = modes;
-        this.steering = steering;
         this.steps = steps;
         this.drains = drains;
     }
@@ -41,9 +38,7 @@ final class Reboots {
                 .filter(each -> Faults.isOpen(each) && each.getRepairFailed())
                 .findFirst()
                 .orElse(null);
-        Brake pause = steering.pauseOf(List.of(Nodes.name(node), nodes.schedulerName(node)), now)
-                .map(Brake::paused)
-                .orElse(null);
+        Brake pause = drains.pauseOf(node, now).orElse(null);
         Step step = node.getReboot();
         if (step != null) {
             Steps.note(incident, step);
