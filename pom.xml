@@ -12,6 +12,7 @@
   <modules>
     <module>schemas</module>
     <module>roce</module>
+    <module>http</module>
     <module>watcher</module>
     <module>stream-processor</module>
     <module>hooks</module>
@@ -57,6 +58,11 @@
       <dependency>
         <groupId>io.gidwatch</groupId>
         <artifactId>gidwatch-roce</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.gidwatch</groupId>
+        <artifactId>gidwatch-http</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -155,6 +161,21 @@
         <groupId>io.fabric8</groupId>
         <artifactId>kubernetes-httpclient-jdk</artifactId>
         <version>${fabric8.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.prometheus</groupId>
+        <artifactId>prometheus-metrics-exposition-textformats</artifactId>
+        <version>1.10.0</version>
+      </dependency>
+      <dependency>
+        <groupId>org.xerial</groupId>
+        <artifactId>sqlite-jdbc</artifactId>
+        <version>3.54.1.0</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.commons</groupId>
+        <artifactId>commons-csv</artifactId>
+        <version>1.14.1</version>
       </dependency>
       <dependency>
         <groupId>net.java.dev.jna</groupId>

@@ -9,7 +9,7 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>gidwatch-feed</artifactId>
-  <description>Serves incidents over HTTP</description>
+  <description>The audit trail, the page, the API and notifications</description>
 
   <dependencies>
     <dependency>
@@ -17,8 +17,30 @@
       <artifactId>gidwatch-schemas</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.gidwatch</groupId>
+      <artifactId>gidwatch-http</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.vertx</groupId>
       <artifactId>vertx-web</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.xerial</groupId>
+      <artifactId>sqlite-jdbc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-csv</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.dataformat</groupId>
+      <artifactId>jackson-dataformat-yaml</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.vertx</groupId>
+      <artifactId>vertx-openapi</artifactId>
+      <version>${vertx.version}</version>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

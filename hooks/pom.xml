@@ -17,6 +17,10 @@
       <artifactId>gidwatch-schemas</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.gidwatch</groupId>
+      <artifactId>gidwatch-http</artifactId>
+    </dependency>
+    <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
     </dependency>

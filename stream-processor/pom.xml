@@ -18,6 +18,10 @@
     </dependency>
     <dependency>
       <groupId>io.gidwatch</groupId>
+      <artifactId>gidwatch-http</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.gidwatch</groupId>
       <artifactId>gidwatch-roce</artifactId>
     </dependency>
     <dependency>

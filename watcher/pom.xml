@@ -21,6 +21,10 @@
       <artifactId>gidwatch-roce</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.gidwatch</groupId>
+      <artifactId>gidwatch-http</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.vertx</groupId>
       <artifactId>vertx-core</artifactId>
     </dependency>

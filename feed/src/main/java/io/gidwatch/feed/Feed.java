@@ -1,91 +1,118 @@
 package io.gidwatch.feed;
 
+import io.gidwatch.feed.api.Api;
+import io.gidwatch.feed.api.EventStream;
+import io.gidwatch.feed.follow.Follower;
+import io.gidwatch.feed.follow.Recorder;
+import io.gidwatch.feed.notify.Notifier;
+import io.gidwatch.feed.store.Database;
+import io.gidwatch.feed.store.Incidents;
+import io.gidwatch.http.Endpoint;
+import io.gidwatch.http.Metrics;
+import io.gidwatch.http.Monitored;
 import io.gidwatch.schemas.Incident;
-import io.gidwatch.schemas.kafka.PublishedSchemas;
-import io.gidwatch.schemas.kafka.Tail;
-import io.gidwatch.schemas.kafka.Topic;
-import io.vertx.core.Vertx;
-import io.vertx.core.VertxOptions;
-import io.vertx.core.file.FileSystemOptions;
+import io.gidwatch.schemas.kafka.Kafka;
+import io.gidwatch.schemas.kafka.Worker;
+import io.vertx.core.json.JsonObject;
+import java.io.Closeable;
 import java.io.IOException;
-import java.time.Duration;
+import java.nio.file.Path;
 import java.time.Instant;
-import java.util.concurrent.CompletionException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
-import org.apache.kafka.common.KafkaException;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.stream.Stream;
+import org.apache.avro.message.SchemaStore;
 
-/** Follows the incidents topic, tells each change as a line, and serves the incidents over HTTP on loopback. */
-public final class Feed implements AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(Feed.class);
+/** The feed role: it keeps the audit trail, serves the page and the API, notifies, and tells each change as a line. */
+public final class Feed implements Closeable, Monitored {
+    private final Database database;
+    private final Follower follower;
+    private final Narrator narrator;
+    private final EventStream stream;
+    private final FeedMetrics counts = new FeedMetrics();
+    private final List<Notifier> notifiers = new ArrayList<>();
+    private final List<Worker> workers = new ArrayList<>();
 
-    private final Board board = new Board();
-    private final Vertx vertx;
-    private final Thread follower;
-    private final int port;
-    private volatile boolean closed;
+    /** What Kafka held before the trail was begun is history, and neither told nor counted. */
+    private final Instant newsFrom;
 
     /**
-     * Reads the incidents so far, then starts to serve.
+     * Starts in the background, and serves at once what its database has.
      *
-     * @param port 0 for any free one
+     * @param data the folder for the database, which no other feed may use
+     * @throws IllegalArgumentException if a file that the settings name is unusable
      */
-    public Feed(PublishedSchemas schemas, int port, Consumer<String> lines) throws IOException {
-        Tail<Incident> tail = schemas.tail(Topic.INCIDENTS);
-        tail.catchUp((incident, stamp) -> board.post(incident));
-        Narrator narrator = new Narrator(lines);
-        narrator.recap(board.newestFirst());
+    public Feed(
+            Kafka kafka,
+            SchemaStore schemas,
+            FeedSettings settings,
+            Path data,
+            Endpoint endpoint,
+            Consumer<String> lines,
+            Consumer<Throwable> onFatal)
+            throws IOException {
+        settings.notify.forEach(
+                (name, webhook) -> notifiers.add(new Notifier(kafka, schemas, name, webhook, settings.pageUrl)));
+        database = Database.open(data.resolve(Database.FILE), kafka.cluster(), Instant.now());
+        newsFrom = database.createdAt();
+        narrator = new Narrator(lines);
+        narrator.recap(database.read(sql -> new Incidents(sql).open()));
+        follower = new Follower(kafka, schemas, database, settings.retention, this::onAdded);
+        stream = new EventStream(endpoint.vertx(), database, this::status);
+        endpoint.serve(Api.router(endpoint.vertx(), database, stream, this::status));
+        workers.add(Worker.start("feed", follower, onFatal));
+        notifiers.forEach(notifier -> workers.add(Worker.start("notifier", notifier, onFatal)));
+    }
 
-        vertx = Vertx.vertx(new VertxOptions()
-                .setEventLoopPoolSize(1)
-                .setFileSystemOptions(new FileSystemOptions().setClassPathResolvingEnabled(false)));
-        try {
-            this.port = vertx.createHttpServer()
-                    .requestHandler(Api.router(vertx, board))
-                    .listen(port, "127.0.0.1")
-                    .toCompletionStage()
-                    .toCompletableFuture()
-                    .join()
-                    .actualPort();
-        } catch (CompletionException e) {
-            tail.close();
-            vertx.close().await();
-            throw new IOException("Cannot listen on port " + port + ". Choose another with --port.", e);
+    private void onAdded(List<Recorder.Added> all) {
+        if (!all.isEmpty()) {
+            stream.wake();
         }
-        vertx.setPeriodic(Duration.ofHours(1).toMillis(), timer -> board.prune(Instant.now()));
-        follower = new Thread(() -> follow(tail, narrator), "feed");
-        follower.start();
-    }
-
-    public int port() {
-        return port;
-    }
-
-    private void follow(Tail<Incident> tail, Narrator narrator) {
-        try (tail) {
-            while (!closed) {
-                try {
-                    tail.poll(
-                            Duration.ofMillis(250), (incident, stamp) -> narrator.tell(board.post(incident), incident));
-                } catch (KafkaException e) {
-                    LOG.warn("Could not read incidents, and will try again: {}", e.toString());
-                    Thread.sleep(5_000);
+        for (Recorder.Added added : all) {
+            if (added.stamp().isAfter(newsFrom)) {
+                counts.count(added);
+                if (added.record() instanceof Incident incident) {
+                    narrator.tell(added.before(), incident);
                 }
             }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
         }
+    }
+
+    private Overview overview() {
+        return new Overview(follower.status(), follower.health(), Instant.now());
+    }
+
+    /** While the feed is behind, it cannot tell whether the other roles are silent. */
+    private JsonObject status() {
+        Overview overview = overview();
+        Stream<String> problems = Stream.concat(
+                problem().map(Stream::of).orElseGet(() -> overview.problems().stream()),
+                notifiers.stream().flatMap(notifier -> notifier.problem().stream()));
+        return overview.json()
+                .put("problems", problems.toList())
+                .put("now", overview.now().toString());
+    }
+
+    @Override
+    public Optional<String> problem() {
+        return follower.problem();
+    }
+
+    @Override
+    public void measure(Metrics metrics) {
+        counts.measure(metrics, overview());
+        metrics.gauge("feed_lag_offsets", "How far the feed is behind Kafka.", (double) follower.lag());
+        metrics.gauge("audit_bytes", "The size of the audit database.", (double) database.bytes());
+        stream.measure(metrics);
+        notifiers.forEach(notifier -> notifier.measure(metrics));
     }
 
     @Override
     public void close() {
-        closed = true;
-        vertx.close().await();
-        try {
-            follower.join();
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        }
+        workers.forEach(Worker::dismiss);
+        workers.forEach(Worker::stop);
+        database.close();
     }
 }

@@ -5,13 +5,10 @@ import io.gidwatch.schemas.kafka.Topic;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import java.util.function.BooleanSupplier;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.Consumer;
-import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
-import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.common.TopicPartition;
 
 /**
@@ -20,24 +17,11 @@ import org.apache.kafka.common.TopicPartition;
  * {@link FencedOutbox}, not on this.
  */
 final class Election {
-    /** How long a dead server goes unnoticed. Brokers accept no less than 6 s. */
-    private static final int SESSION_MILLIS = 7_000;
-
     private Election() {}
 
     /** Stands for as long as it is wanted. A standby that joins does not unseat the one that was elected. */
     static void stand(Kafka kafka, Runnable elected, Runnable unseated, BooleanSupplier wanted) {
-        Consumer<String, byte[]> member = kafka.consumer(Map.of(
-                ConsumerConfig.GROUP_ID_CONFIG,
-                kafka.name("hooks"),
-                ConsumerConfig.GROUP_PROTOCOL_CONFIG,
-                "classic",
-                ConsumerConfig.PARTITION_ASSIGNMENT_STRATEGY_CONFIG,
-                CooperativeStickyAssignor.class.getName(),
-                ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG,
-                SESSION_MILLIS,
-                ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG,
-                1_000));
+        Consumer<String, byte[]> member = kafka.member("hooks");
         try {
             member.subscribe(List.of(kafka.name(Topic.ACTIONS)), new ConsumerRebalanceListener() {
                 @Override

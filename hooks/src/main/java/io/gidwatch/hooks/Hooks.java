@@ -4,6 +4,8 @@ import com.google.common.collect.Comparators;
 import io.gidwatch.hooks.scheduler.Scheduler;
 import io.gidwatch.hooks.site.Announcer;
 import io.gidwatch.hooks.site.Hook;
+import io.gidwatch.http.Metrics;
+import io.gidwatch.http.Monitored;
 import io.gidwatch.schemas.Action;
 import io.gidwatch.schemas.Mode;
 import io.gidwatch.schemas.Outcome;
@@ -11,11 +13,13 @@ import io.gidwatch.schemas.kafka.Kafka;
 import io.gidwatch.schemas.kafka.PublishedSchemas;
 import io.gidwatch.schemas.kafka.Tail;
 import io.gidwatch.schemas.kafka.Topic;
+import io.gidwatch.schemas.kafka.Worker;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
@@ -33,7 +37,7 @@ import org.slf4j.LoggerFactory;
  * <p>There is one way to recover, from a crash, a takeover or a Kafka outage alike: fence whoever came before, and
  * rebuild from the topics. No offsets are kept.
  */
-public final class Hooks implements AutoCloseable {
+public final class Hooks implements AutoCloseable, Monitored {
     private static final Logger LOG = LoggerFactory.getLogger(Hooks.class);
     private static final Clock CLOCK = Clock.systemUTC();
 
@@ -55,6 +59,7 @@ public final class Hooks implements AutoCloseable {
     private final BlockingQueue<String> actedOn = new LinkedBlockingQueue<>();
     private final List<Worker> workers = new ArrayList<>();
     private final Worker election;
+    private volatile boolean elected;
     private volatile boolean active;
 
     private Hooks(
@@ -102,8 +107,22 @@ public final class Hooks implements AutoCloseable {
         return active;
     }
 
+    /** To stand by is no problem. */
+    @Override
+    public Optional<String> problem() {
+        return elected && !active
+                ? Optional.of("The hooks have been elected, but have not yet read their memory from Kafka.")
+                : Optional.empty();
+    }
+
+    @Override
+    public void measure(Metrics metrics) {
+        metrics.gauge("hooks_active", "Whether this server carries out actions, and does not stand by.", active);
+    }
+
     private void takeOver() {
         standBy();
+        elected = true;
         workers.add(Worker.start("executor", this::execute, onFatal));
         workers.add(Worker.start("survey", this::survey, onFatal));
         Hook hook = toTell;
@@ -113,6 +132,7 @@ public final class Hooks implements AutoCloseable {
     }
 
     private void standBy() {
+        elected = false;
         workers.forEach(Worker::dismiss);
         workers.forEach(Worker::stop);
         workers.clear();

@@ -1,5 +1,7 @@
 package io.gidwatch.processor;
 
+import io.gidwatch.http.Metrics;
+import io.gidwatch.http.Monitored;
 import io.gidwatch.processor.cluster.Decider;
 import io.gidwatch.processor.cluster.Heartbeats;
 import io.gidwatch.processor.policy.Policy;
@@ -20,6 +22,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -45,7 +48,7 @@ import org.jspecify.annotations.Nullable;
  * jobs, scheduler-nodes, outcomes, commands ─┘    (one task)
  * </pre>
  */
-public final class StreamProcessor implements AutoCloseable {
+public final class StreamProcessor implements AutoCloseable, Monitored {
     /** The processor's own topic, between its stages. */
     public static final Topic<NodeReport> NODE_REPORTS =
             new Topic<>("node-reports", NodeReport.getClassSchema(), NodeReport::getNode, Layout.LATEST);
@@ -104,6 +107,29 @@ public final class StreamProcessor implements AutoCloseable {
             }
         });
         streams.start();
+    }
+
+    @Override
+    public Optional<String> problem() {
+        return streams.state() == KafkaStreams.State.RUNNING
+                ? Optional.empty()
+                : Optional.of("The processor is not running: Kafka Streams is " + streams.state() + ".");
+    }
+
+    @Override
+    public void measure(Metrics metrics) {
+        double lag = streams.metrics().entrySet().stream()
+                .filter(metric -> metric.getKey().name().equals("records-lag"))
+                .mapToDouble(metric -> ((Number) metric.getValue().metricValue()).doubleValue())
+                .filter(Double::isFinite)
+                .sum();
+        metrics.gauge("processor_lag_offsets", "How far this server's processor is behind Kafka.", lag);
+        metrics.gauge(
+                "processor_tasks",
+                "How many of the processor's tasks run on this server.",
+                streams.metadataForLocalThreads().stream()
+                        .mapToInt(thread -> thread.activeTasks().size())
+                        .sum());
     }
 
     /** An outage of Kafka kills a thread now and then. One that dies again and again has met something it cannot pass. */

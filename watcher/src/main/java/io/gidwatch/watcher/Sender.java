@@ -52,6 +52,7 @@ final class Sender implements Closeable {
     private final AtomicReference<@Nullable Waiting> snapshot = new AtomicReference<>();
     private final AtomicLong refused = new AtomicLong();
     private volatile boolean closing;
+    private volatile boolean hasSent;
     private volatile @Nullable String trouble;
     private boolean snapshotDue = true;
     private boolean snapshotTooLarge;
@@ -83,6 +84,15 @@ final class Sender implements Closeable {
 
     private static byte[] encode(NodeEvent event, long sequence) {
         return Codec.encode(NodeEvent.newBuilder(event).setSequence(sequence).build());
+    }
+
+    /** Whether Kafka took the latest snapshot. */
+    boolean isConnected() {
+        return hasSent && trouble == null;
+    }
+
+    long waiting() {
+        return backlog.waiting();
     }
 
     /** How many events have been lost since the start. */
@@ -129,6 +139,7 @@ final class Sender implements Closeable {
             }
             snapshotTooLarge = tooLarge;
             snapshotDue = false;
+            hasSent = true;
             if (trouble != null) {
                 trouble = null;
                 LOG.info("{}: {} takes events again", node, link);

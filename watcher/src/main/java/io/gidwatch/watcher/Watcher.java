@@ -1,6 +1,8 @@
 package io.gidwatch.watcher;
 
 import com.google.common.io.Closer;
+import io.gidwatch.http.Metrics;
+import io.gidwatch.http.Monitored;
 import io.gidwatch.schemas.EventKind;
 import io.gidwatch.schemas.NodeEvent;
 import io.gidwatch.schemas.kafka.Kafka;
@@ -21,9 +23,11 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.InstantSource;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -34,21 +38,26 @@ import org.slf4j.LoggerFactory;
  * <p>After an unexpected exception it logs it, sends no more snapshots and calls {@code onFailure}, on one of its own
  * threads. The owner should then close it, from another.
  */
-public final class Watcher implements AutoCloseable {
+public final class Watcher implements AutoCloseable, Monitored {
     private static final Logger LOG = LoggerFactory.getLogger(Watcher.class);
 
     private final Closer parts = Closer.create();
     private final AtomicBoolean closed = new AtomicBoolean();
     private final Consumer<Throwable> failed;
     private final RepairThread repairThread = new RepairThread();
+    private final String node;
     private final Driver driver;
+    private final PortMetrics portMetrics;
+    private volatile @Nullable Sender sender;
 
     private Watcher(String node, Kernel kernel, Consumer<Throwable> onFailure) {
         failed = failure -> {
             LOG.error("{}: the watcher failed, and no longer reports on this node", node, failure);
             onFailure.accept(failure);
         };
+        this.node = node;
         driver = new Driver(kernel, failed);
+        portMetrics = new PortMetrics(node, kernel);
     }
 
     /** Starts a watcher that begins no repair. */
@@ -82,8 +91,12 @@ public final class Watcher implements AutoCloseable {
                     (long) settings.spoolMegabytes << 20,
                     watcher.driver::askForSnapshot,
                     watcher.failed));
+            watcher.sender = sender;
             Store store = new FileStore(data);
-            Consumer<NodeEvent> outlet = new Journal().andThen(sender::publish).andThen(new VerdictFile(data));
+            Consumer<NodeEvent> outlet = new Journal()
+                    .andThen(sender::publish)
+                    .andThen(new VerdictFile(data))
+                    .andThen(watcher.portMetrics);
             RepairFolder repairs = new RepairFolder(data, kernel.bootId());
             watcher.driver.start(
                     () -> {
@@ -142,6 +155,33 @@ public final class Watcher implements AutoCloseable {
         } catch (RuntimeException e) {
             watcher.close();
             throw e;
+        }
+    }
+
+    @Override
+    public Optional<String> problem() {
+        Sender sending = sender;
+        if (driver.state().isEmpty()) {
+            return Optional.of("The watcher has stopped.");
+        }
+        return sending == null || sending.isConnected()
+                ? Optional.empty()
+                : Optional.of("The watcher cannot send to Kafka. Its log says why.");
+    }
+
+    @Override
+    public void measure(Metrics metrics) {
+        portMetrics.measure(metrics);
+        Sender sending = sender;
+        if (sending != null) {
+            metrics.gauge(
+                    "watcher_spooled_events", "Events that wait for Kafka.", (double) sending.waiting(), "node", node);
+            metrics.counter(
+                    "watcher_dropped_events",
+                    "Events that will never reach Kafka.",
+                    (double) sending.dropped(),
+                    "node",
+                    node);
         }
     }
 

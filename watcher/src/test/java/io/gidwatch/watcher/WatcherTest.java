@@ -1,11 +1,13 @@
 package io.gidwatch.watcher;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.google.common.io.MoreFiles;
 import com.google.common.reflect.Reflection;
+import io.gidwatch.http.Metrics;
 import io.gidwatch.schemas.EventKind;
 import io.gidwatch.schemas.Exposure;
 import io.gidwatch.schemas.FaultKind;
@@ -160,6 +162,30 @@ class WatcherTest {
         assertThat(events.stream().map(NodeEvent::getSequence))
                 .containsExactlyElementsOf(
                         LongStream.rangeClosed(1, events.size()).boxed().toList());
+    }
+
+    @Test
+    void metricsTellEachPortsIndexFaultsAndFlapsAndHealthTellsThatKafkaIsAway() throws IOException {
+        String port = "{cluster=\"lab\",device=\"mlx5_0\",node=\"n1\",port=\"1\"} ";
+        try (Watcher watcher = start(kernel)) {
+            makeHole();
+            kernel.setCarrier(NIC, false);
+            kernel.setCarrier(NIC, true);
+
+            await().untilAsserted(() -> {
+                Metrics metrics = new Metrics("lab");
+                watcher.measure(metrics);
+                assertThat(new String(metrics.text(), UTF_8))
+                        .contains(
+                                "gidwatch_port_gid_index" + port + "4.0",
+                                "gidwatch_port_baseline_index" + port + "3.0",
+                                "gidwatch_port_up" + port + "1.0",
+                                "gidwatch_port_flaps_total" + port + "1.0",
+                                "fault=\"GID_MOVED\"")
+                        .containsPattern("spooled_events\\S+ [1-9]");
+            });
+            assertThat(watcher.problem()).get().asString().contains("cannot send to Kafka");
+        }
     }
 
     @Test

@@ -2,6 +2,7 @@ package io.gidwatch.node;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import io.gidwatch.http.HttpSettings;
 import io.gidwatch.schemas.hosts.HostList;
 import io.gidwatch.watcher.node.WatcherSettings;
 import io.gidwatch.watcher.repair.RepairMode;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public class NodeConfig {
     /** The keys that only a server reads. A node skips them, so that one file can serve both. */
     public static final List<String> SERVER_KEYS =
-            List.of("mode", "scheduler", "policy", "act", "hook", "slurm", "kubernetes");
+            List.of("mode", "scheduler", "policy", "act", "feed", "hook", "slurm", "kubernetes");
 
     /** Part of every topic's name, between dots. */
     public String cluster = "default";
@@ -29,6 +30,8 @@ public class NodeConfig {
 
     public RepairMode repair = RepairMode.OFF;
 
+    public HttpSettings http = new HttpSettings();
+
     public WatcherSettings watcher = new WatcherSettings();
 
     /** Throws {@link IllegalArgumentException} with a message that starts with the key at fault. */
@@ -36,6 +39,7 @@ public class NodeConfig {
         checkArgument(cluster.matches("[A-Za-z0-9_-]{1,100}"), "cluster must be 1 to 100 letters, digits, '-' or '_'");
         checkArgument(
                 HostList.isOneHost(node), "node must be the name of one host, such as gpu017, and not '%s'", node);
+        http.validate();
         watcher.validate();
     }
 }

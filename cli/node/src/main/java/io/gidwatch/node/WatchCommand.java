@@ -1,5 +1,6 @@
 package io.gidwatch.node;
 
+import io.gidwatch.http.Endpoint;
 import io.gidwatch.schemas.NodeEvent;
 import io.gidwatch.schemas.hosts.HostList;
 import io.gidwatch.schemas.kafka.Kafka;
@@ -25,6 +26,9 @@ public final class WatchCommand implements Callable<Integer> {
 
     @Mixin
     private Places places;
+
+    @Mixin
+    private HttpPort port;
 
     @Option(
             names = "--print",
@@ -52,10 +56,24 @@ public final class WatchCommand implements Callable<Integer> {
                     + " gidwatch watch --print");
         }
         Shutdown shutdown = Shutdown.onSignal();
-        try (Watcher watcher = print ? preview(config, shutdown) : start(config, shutdown)) {
+        try (Watcher watcher = print ? preview(config, shutdown) : start(config, shutdown);
+                Endpoint endpoint = print ? null : listen(config, watcher)) {
             shutdown.await();
         }
         return 0;
+    }
+
+    /** Watching matters more than being watched, so a port that is taken stops nothing. */
+    private @Nullable Endpoint listen(NodeConfig config, Watcher watcher) {
+        try {
+            Endpoint endpoint = port.open(config, HttpPort.OF_WATCHER);
+            endpoint.monitor("watcher", watcher);
+            spec.commandLine().getErr().println("Metrics: " + endpoint.address() + "/metrics");
+            return endpoint;
+        } catch (IOException e) {
+            spec.commandLine().getErr().println("This watcher serves no metrics. " + e.getMessage());
+            return null;
+        }
     }
 
     private Watcher start(NodeConfig config, Shutdown shutdown) throws IOException {

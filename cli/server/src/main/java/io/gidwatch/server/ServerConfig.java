@@ -2,6 +2,7 @@ package io.gidwatch.server;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import io.gidwatch.feed.FeedSettings;
 import io.gidwatch.hooks.kubernetes.Kubernetes;
 import io.gidwatch.hooks.kubernetes.KubernetesSettings;
 import io.gidwatch.hooks.scheduler.NoScheduler;
@@ -32,6 +33,7 @@ public final class ServerConfig extends NodeConfig {
     public SchedulerKind scheduler = SchedulerKind.NONE;
     public Policy policy = new Policy();
     public Scope act = new Scope();
+    public FeedSettings feed = new FeedSettings();
     public HookSettings hook = new HookSettings();
     public SlurmSettings slurm = new SlurmSettings();
     public KubernetesSettings kubernetes = new KubernetesSettings();
@@ -41,6 +43,7 @@ public final class ServerConfig extends NodeConfig {
         super.validate();
         policy.validate();
         act.validate();
+        feed.validate();
         hook.validate();
         if (scheduler != SchedulerKind.NONE) {
             checkArgument(!hook.lists, "hook.lists is only for scheduler: none");

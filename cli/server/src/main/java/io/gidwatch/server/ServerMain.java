@@ -6,6 +6,7 @@ import io.gidwatch.node.RepairCommand;
 import io.gidwatch.node.WatchCommand;
 import io.gidwatch.node.check.CheckCommand;
 import io.gidwatch.node.explain.ExplainCommand;
+import io.gidwatch.server.looking.AuditCommand;
 import io.gidwatch.server.looking.IncidentsCommand;
 import io.gidwatch.server.looking.StatusCommand;
 import io.gidwatch.server.running.ServeCommand;
@@ -24,6 +25,7 @@ import picocli.CommandLine.Command;
             ServeCommand.class,
             StatusCommand.class,
             IncidentsCommand.class,
+            AuditCommand.class,
             PauseCommand.class,
             ResumeCommand.class,
             ForgetCommand.class,

@@ -18,6 +18,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The {@code gidwatch} command as a user runs it: a server in a process of its own, other commands in this one. */
@@ -71,13 +73,22 @@ final class Gidwatch implements AutoCloseable {
         assertThat(output()).contains(text);
     }
 
+    /** The body of a route, such as api/status. */
+    String get(String route) throws IOException {
+        Matcher address = Pattern.compile("http://[\\d.:]+/").matcher(output());
+        assertThat(address.find()).as(output()).isTrue();
+        return Resources.toString(URI.create(address.group() + route).toURL(), UTF_8);
+    }
+
+    /** Waits until each of its roles is ready. */
+    void awaitReady() {
+        await().atMost(PATIENCE)
+                .ignoreExceptions()
+                .untilAsserted(() -> assertThat(get("readyz")).contains("[]"));
+    }
+
     JsonArray incidents() throws IOException {
-        String line = output().lines()
-                .filter(one -> one.startsWith("Incidents: "))
-                .findFirst()
-                .orElseThrow();
-        return new JsonArray(Resources.toString(
-                URI.create(line.substring(line.indexOf("http"))).toURL(), UTF_8));
+        return new JsonArray(get("api/incidents"));
     }
 
     /** Sends SIGTERM, and returns the exit status. */

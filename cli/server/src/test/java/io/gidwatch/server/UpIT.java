@@ -103,6 +103,32 @@ class UpIT {
     }
 
     @Test
+    void auditProvesWhyTheJobWasRestarted() throws IOException {
+        JsonObject incident = demo.incidents().getJsonObject(demo.incidents().size() - 1);
+        String job = column(incident, "jobs", "id").findFirst().orElseThrow();
+
+        assertThat(run("audit", "--job", job, "--data", data).out())
+                .containsSubsequence(
+                        "Holders: train",
+                        "NCCL_IB_GID_INDEX=3",
+                        "requeue job " + job + " ordered",
+                        "calling the scheduler to requeue",
+                        "requeued job " + job)
+                .doesNotContain("carrier lost");
+        assertThat(run("audit", "--incident", incident.getString("id"), "--data", data)
+                        .out())
+                .containsSubsequence("carrier lost", "left index 3", "took index 4", "drained", "released", "Resolved.")
+                .doesNotContain("sim2");
+        assertThat(run("audit", "--job", job, "--format", "csv", "--data", data).out())
+                .isEqualTo(demo.get("api/audit?format=csv&job=" + job));
+        assertThat(run("audit", "--until", "1d", "--json", "--data", data))
+                .satisfies(none -> assertThat(none.out()).isEmpty())
+                .satisfies(none -> assertThat(none.err()).contains("No entry"));
+        assertThat(run("audit", "--since", "yesterday", "--data", data).status())
+                .isEqualTo(2);
+    }
+
+    @Test
     void pauseShowsInTheStatusWithWhoGaveItUntilItIsResumed() {
         Result typo = run("pause", "sim[5-6],sin4", "--for", "2h", "--reason", "new\ncables", "--data", data);
         assertThat(typo.status()).isEqualTo(1);

@@ -2,9 +2,8 @@ package io.gidwatch.hooks.site;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import com.google.common.base.Ascii;
+import io.gidwatch.http.WebAddress;
 import java.net.URI;
-import java.net.URISyntaxException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -33,9 +32,7 @@ public final class HookSettings {
         checkArgument(
                 command.isEmpty() || !command.get(0).isBlank(),
                 "hook.command must start with a program, as in [/etc/gidwatch/hook, --verbose]");
-        checkArgument(
-                url == null || isWebAddress(url),
-                "hook.url must be an http:// or https:// address, with no user name or password before the host");
+        checkArgument(url == null || WebAddress.isOne(url), "hook.url must be %s", WebAddress.FORM);
         checkArgument(url == null || secretFile != null, "hook.url needs hook.secret_file, to sign its requests");
         checkArgument(url != null || secretFile == null, "hook.secret_file is only for hook.url");
         checkArgument(!lists || isSet(), "hook.lists needs hook.command or hook.url");
@@ -58,18 +55,6 @@ public final class HookSettings {
             return Optional.of(new Webhook(URI.create(url), signer, timeout));
         }
         return command.isEmpty() ? Optional.empty() : Optional.of(new ExecHook(command, timeout));
-    }
-
-    private static boolean isWebAddress(String url) {
-        try {
-            URI address = new URI(url);
-            return Ascii.toLowerCase(String.valueOf(address.getScheme())).matches("https?")
-                    && address.getHost() != null
-                    && address.getPort() <= 0xffff
-                    && address.getRawUserInfo() == null;
-        } catch (URISyntaxException e) {
-            return false;
-        }
     }
 
     private static void checkRange(String key, Duration value) {

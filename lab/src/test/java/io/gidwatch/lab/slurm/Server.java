@@ -64,9 +64,9 @@ public final class Server implements AutoCloseable {
                 .untilAsserted(() -> assertThat(!process.isAlive() || output().contains("gidwatch is up"))
                         .as(output())
                         .isTrue());
-        Matcher address = Pattern.compile("http://\\S+/api/incidents").matcher(output());
+        Matcher address = Pattern.compile("http://\\S+/").matcher(output());
         assertThat(process.isAlive() && address.find()).as(output()).isTrue();
-        incidents = address.group();
+        incidents = address.group() + "api/incidents";
     }
 
     /** Starts on this machine's loopback, with the data of any earlier server of this lab. */

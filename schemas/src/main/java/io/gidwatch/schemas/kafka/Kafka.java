@@ -9,6 +9,7 @@ import org.apache.avro.specific.SpecificRecord;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
@@ -62,8 +63,28 @@ public record Kafka(String cluster, Map<String, String> settings) {
         all.put(ConsumerConfig.ISOLATION_LEVEL_CONFIG, "read_committed");
         all.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, false);
         all.put(ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG, false);
-        all.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "earliest");
+        if (!required.containsKey(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG)) {
+            all.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "earliest");
+        }
         return new KafkaConsumer<>(all, new StringDeserializer(), new ByteArrayDeserializer());
+    }
+
+    /**
+     * A consumer in one of the cluster's groups, for a topic whose one partition picks the server that does a job. A
+     * member that joins does not unseat the one that has it, and one that dies is missed after 7 s.
+     */
+    public Consumer<String, byte[]> member(String group) {
+        return consumer(Map.of(
+                ConsumerConfig.GROUP_ID_CONFIG,
+                name(group),
+                ConsumerConfig.GROUP_PROTOCOL_CONFIG,
+                "classic",
+                ConsumerConfig.PARTITION_ASSIGNMENT_STRATEGY_CONFIG,
+                CooperativeStickyAssignor.class.getName(),
+                ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG,
+                7_000, // Brokers accept no less than 6 s.
+                ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG,
+                1_000));
     }
 
     /**

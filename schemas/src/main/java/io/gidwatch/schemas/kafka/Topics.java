@@ -78,7 +78,8 @@ public final class Topics {
         });
     }
 
-    private static <T> T await(KafkaFuture<T> future) {
+    /** The result of an admin's call, or its {@link KafkaException}. */
+    public static <T> T await(KafkaFuture<T> future) {
         try {
             return future.toCompletionStage().toCompletableFuture().join();
         } catch (CompletionException e) {

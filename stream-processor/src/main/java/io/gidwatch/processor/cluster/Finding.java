@@ -13,6 +13,7 @@ import io.gidwatch.schemas.Job;
 import io.gidwatch.schemas.JobState;
 import io.gidwatch.schemas.state.NodeReport;
 import io.gidwatch.schemas.state.NodeState;
+import io.gidwatch.schemas.words.Happenings;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -133,6 +134,6 @@ record Finding(
                 : JobRules.choices(exposure, holder).stream()
                         .map(Choice::setting)
                         .collect(Collectors.joining(", ", " (", ")"));
-        return Causes.tell(exposure) + "; " + evidence.text() + settings;
+        return Happenings.tell(exposure) + "; " + evidence.text() + settings;
     }
 }

@@ -5,6 +5,7 @@ import io.gidwatch.schemas.Holder;
 import io.gidwatch.schemas.Incident;
 import io.gidwatch.schemas.IncidentJob;
 import io.gidwatch.schemas.Job;
+import io.gidwatch.schemas.words.Happenings;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -61,7 +62,7 @@ final class Verdicts {
                 listed.put(key, next);
             }
             if (finding.gravity() > 0) {
-                Causes.add(incident, finding.exposure().getCauses(), Causes.tell(finding.exposure()));
+                Causes.add(incident, finding.exposure().getCauses(), Happenings.tell(finding.exposure()));
             }
         });
         for (Job job : onNode) {

@@ -1,12 +1,14 @@
 package io.gidwatch.watcher.kernel;
 
+import io.gidwatch.schemas.PortName;
 import io.gidwatch.watcher.profile.Profile;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
 
-/** What the watcher asks of its node. Every method is called on one worker thread, and may block briefly. */
+/** What the watcher asks of its node. Unless it says otherwise, a method is called on one worker thread, and may block briefly. */
 public interface Kernel extends AutoCloseable {
     /** Starts to report changes. The listener may be called on any thread, and does not block. */
     void listen(Consumer<Signal> listener);
@@ -30,6 +32,9 @@ public interface Kernel extends AutoCloseable {
 
     /** Starts to read what the profile states of these ports, and how these interfaces are configured. Never blocks. */
     Future<Inspection> inspect(List<PortReading> ports, Profile profile, Set<String> netdevs);
+
+    /** By the driver's names for them; none if it keeps none. From any thread, since it may wait for firmware. */
+    Map<String, Long> errorCounters(PortName port);
 
     /** What cannot be seen on this node, a sentence each. */
     List<String> blindSpots();

@@ -1,5 +1,6 @@
 package io.gidwatch.watcher.linux;
 
+import io.gidwatch.schemas.PortName;
 import io.gidwatch.watcher.holders.Holders;
 import io.gidwatch.watcher.holders.JobVariables;
 import io.gidwatch.watcher.holders.Resources;
@@ -146,6 +147,11 @@ public final class LinuxKernel implements Kernel {
     @Override
     public Future<Inspection> inspect(List<PortReading> ports, Profile profile, Set<String> netdevs) {
         return Inspector.start(ports, whyUnlisted == null && !sysfs.isExclusive(), profile, netdevs);
+    }
+
+    @Override
+    public Map<String, Long> errorCounters(PortName port) {
+        return sysfs.errorCounters(port.getDevice(), port.getNumber());
     }
 
     @Override

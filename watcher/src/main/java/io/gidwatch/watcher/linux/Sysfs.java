@@ -1,19 +1,27 @@
 package io.gidwatch.watcher.linux;
 
+import com.google.common.primitives.Longs;
 import io.gidwatch.roce.Gid;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** What /sys/class, and the folders beside it, say of RDMA devices. */
 record Sysfs(Path classes) {
     /** A filled slot. Its {@code netdev} is a name in the interface's own namespace, and empty on InfiniBand. */
     record Slot(int index, Gid gid, int version, String netdev) {}
+
+    /** Tells the errors among the core's, mlx5's and Soft-RoCE's counters from those of traffic. */
+    private static final Pattern ERROR_COUNTER =
+            Pattern.compile("err|discard|drop|downed|timeout|out_of_|duplicate_request|retrans|retry|icrc");
 
     boolean hasDevices() throws IOException {
         Path folder = classes.resolve("infiniband");
@@ -103,8 +111,12 @@ record Sysfs(Path classes) {
     }
 
     private List<Path> deviceFiles() {
+        return listOrNone(classes.resolve("infiniband_verbs"));
+    }
+
+    private static List<Path> listOrNone(Path folder) {
         try {
-            return list(classes.resolve("infiniband_verbs"));
+            return list(folder);
         } catch (IOException none) {
             return List.of();
         }
@@ -140,6 +152,28 @@ record Sysfs(Path classes) {
             }
         }
         return slots;
+    }
+
+    /** Those that can be read. Drivers differ in which they have, and some list counters that they cannot give. */
+    Map<String, Long> errorCounters(String name, int port) {
+        Map<String, Long> counters = new HashMap<>();
+        for (String folder : List.of("counters", "hw_counters")) {
+            for (Path file : listOrNone(port(name, port).resolve(folder))) {
+                String counter = file.getFileName().toString();
+                if (ERROR_COUNTER.matcher(counter).find()) {
+                    count(file).ifPresent(count -> counters.put(counter, count));
+                }
+            }
+        }
+        return counters;
+    }
+
+    private static Optional<Long> count(Path file) {
+        try {
+            return Optional.ofNullable(Longs.tryParse(read(file))).filter(count -> count >= 0);
+        } catch (IOException unsupported) {
+            return Optional.empty();
+        }
     }
 
     private Path device(String name) {

@@ -173,6 +173,7 @@ final class WatchedPort {
     private void countDown(boolean late, Moment now) {
         lose(ExposureKind.PORT_DOWN, null, late);
         if (condition.getSettled()) {
+            condition.setFlaps(condition.getFlaps() + 1);
             List<Long> downs = new ArrayList<>(condition.getDowns());
             downs.add(now.millis());
             condition.setDowns(List.copyOf(downs.subList(Math.max(0, downs.size() - settings.flaps), downs.size())));
@@ -299,6 +300,7 @@ final class WatchedPort {
                 .setBaselineSource(baseline == null ? null : baseline.getSource())
                 .setTable(Slots.lowest(SLOTS_SHOWN, slots()))
                 .setOnCarrierLoss(onCarrierLoss)
+                .setFlaps(condition.getFlaps())
                 .build();
     }
 

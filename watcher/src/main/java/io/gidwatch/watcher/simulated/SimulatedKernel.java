@@ -9,6 +9,7 @@ import io.gidwatch.schemas.Attempt;
 import io.gidwatch.schemas.NetlinkEvent;
 import io.gidwatch.schemas.NetlinkKind;
 import io.gidwatch.schemas.OnCarrierLoss;
+import io.gidwatch.schemas.PortName;
 import io.gidwatch.watcher.kernel.Census;
 import io.gidwatch.watcher.kernel.Inspection;
 import io.gidwatch.watcher.kernel.Kernel;
@@ -307,6 +308,12 @@ public final class SimulatedKernel implements Kernel {
                 ? stalledInspection
                 : CompletableFuture.completedFuture(
                         new Inspection(facts, !exclusive, Maps.toMap(netdevs, netdev -> onCarrierLoss)));
+    }
+
+    /** A simulated link has no errors. */
+    @Override
+    public Map<String, Long> errorCounters(PortName port) {
+        return Map.of("symbol_error", 0L);
     }
 
     @Override

@@ -79,6 +79,11 @@ public final class Backlog implements AutoCloseable {
         work.release();
     }
 
+    /** How many events are not yet delivered. */
+    public synchronized long waiting() {
+        return Math.max(0, latest - delivered);
+    }
+
     /** Whether nothing is left to send. */
     public synchronized boolean isEmpty() {
         return delivered >= latest;

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -77,6 +78,18 @@ class SysfsTest {
         write("../module/ib_core/parameters/netns_mode", "N");
         write("../module/mlx_compat/version", "24.10");
         assertThat(List.of(sysfs.isExclusive(), sysfs.hidesPodsGids())).containsOnly(true);
+    }
+
+    @Test
+    void errorCountersLeaveOutTrafficAndWhatTheDriverCannotGive() throws IOException {
+        write(PORT + "counters/symbol_error", "3");
+        write(PORT + "counters/port_xmit_data", "900");
+        write(PORT + "counters/port_rcv_errors", "N/A (no PMA)");
+        write(PORT + "hw_counters/packet_seq_err", "12");
+        write(PORT + "hw_counters/lifespan", "10");
+
+        assertThat(sysfs.errorCounters("mlx5_0", 1)).isEqualTo(Map.of("symbol_error", 3L, "packet_seq_err", 12L));
+        assertThat(sysfs.errorCounters("gone", 1)).isEmpty();
     }
 
     @Test

@@ -5,6 +5,7 @@ import static io.gidwatch.server.demo.Fleet.DEVICE;
 import com.google.common.io.Closer;
 import io.gidwatch.feed.Words;
 import io.gidwatch.hooks.scheduler.Scheduler;
+import io.gidwatch.http.Endpoint;
 import io.gidwatch.schemas.JobState;
 import io.gidwatch.schemas.Mode;
 import io.gidwatch.schemas.kafka.Kafka;
@@ -33,20 +34,17 @@ public final class Demo implements Closeable {
     /** From the clock, since the incidents of earlier runs are kept and should not name the same jobs. */
     private long lastJobId = Instant.now().getEpochSecond() % 10_000_000;
 
-    public Demo(Kafka kafka, Path data, Consumer<String> lines, Consumer<Throwable> onFailure) throws IOException {
+    public Demo(Kafka kafka, Path data, Endpoint endpoint, Consumer<String> lines, Consumer<Throwable> onFailure)
+            throws IOException {
         this.lines = lines;
         story.setDaemon(true);
         story.setUncaughtExceptionHandler((thread, failure) -> onFailure.accept(failure));
         try {
             for (Fleet.Node node : fleet.nodes) {
-                watchers.register(
-                        Watcher.start(
-                                kafka,
-                                node.name(),
-                                config().watcher,
-                                node.kernel(),
-                                data.resolve(node.name()),
-                                onFailure)::close);
+                Watcher watcher = Watcher.start(
+                        kafka, node.name(), config().watcher, node.kernel(), data.resolve(node.name()), onFailure);
+                watchers.register(watcher::close);
+                endpoint.monitor("watcher", watcher);
             }
         } catch (IOException e) {
             watchers.close();

@@ -1,6 +1,5 @@
 package io.gidwatch.server.looking;
 
-import io.gidwatch.feed.Board;
 import io.gidwatch.node.Places;
 import io.gidwatch.node.RefusalException;
 import io.gidwatch.schemas.Incident;
@@ -12,7 +11,10 @@ import io.gidwatch.server.Output;
 import io.gidwatch.server.Reach;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 import org.apache.avro.specific.SpecificRecord;
@@ -47,10 +49,14 @@ public final class IncidentsCommand implements Callable<Integer> {
     }
 
     private int answer(Kafka kafka) {
-        Board board = new Board();
-        read(kafka, Topic.INCIDENTS, board::post);
-        List<Incident> chosen =
-                board.newestFirst().stream().filter(this::isChosen).toList();
+        Map<String, Incident> latest = new HashMap<>();
+        read(kafka, Topic.INCIDENTS, incident -> latest.put(incident.getId(), incident));
+        List<Incident> chosen = latest.values().stream()
+                .filter(this::isChosen)
+                .sorted(Comparator.comparing(Incident::getOpenedAt)
+                        .thenComparing(Incident::getId)
+                        .reversed())
+                .toList();
         if (which != null && chosen.isEmpty()) {
             throw new RefusalException(
                     "No incident is about '" + which + "'. To list them all, run: gidwatch incidents");

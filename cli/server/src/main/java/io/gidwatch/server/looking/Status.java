@@ -1,14 +1,13 @@
 package io.gidwatch.server.looking;
 
+import io.gidwatch.feed.Overview;
 import io.gidwatch.feed.Words;
 import io.gidwatch.schemas.ClusterStatus;
 import io.gidwatch.schemas.Mode;
 import io.gidwatch.schemas.SchedulerHealth;
 import io.gidwatch.schemas.hosts.HostList;
 import io.vertx.core.json.JsonObject;
-import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -19,25 +18,9 @@ import org.jspecify.annotations.Nullable;
  * @param processor null if it has never reported; so too {@code scheduler}
  */
 record Status(@Nullable ClusterStatus processor, @Nullable SchedulerHealth scheduler, long deadLetters, Instant now) {
-    /** Three of each role's reporting periods. */
-    private static final Duration PROCESSOR_OVERDUE = Duration.ofSeconds(30);
-
-    private static final Duration HOOKS_OVERDUE = Duration.ofMinutes(3);
-
     /** What keeps gidwatch from doing its job. */
     List<String> problems() {
-        List<String> problems = new ArrayList<>();
-        if (processor == null || processor.getAt().plus(PROCESSOR_OVERDUE).isBefore(now)) {
-            problems.add("The processor has not reported%s, so nothing is being decided. Check that it runs."
-                    .formatted(processor == null ? "" : " since " + Words.of(processor.getAt())));
-        }
-        if (scheduler == null || scheduler.getObservedAt().plus(HOOKS_OVERDUE).isBefore(now)) {
-            problems.add("The hooks have not reported%s, so nothing is being carried out. Check that they run."
-                    .formatted(scheduler == null ? "" : " since " + Words.of(scheduler.getObservedAt())));
-        } else if (scheduler.getProblem() != null) {
-            problems.add(scheduler.getProblem());
-        }
-        return problems;
+        return new Overview(processor, scheduler, now).problems();
     }
 
     boolean isFine() {
@@ -45,15 +28,7 @@ record Status(@Nullable ClusterStatus processor, @Nullable SchedulerHealth sched
     }
 
     JsonObject json() {
-        return JsonObject.of(
-                "processor",
-                processor == null ? null : new JsonObject(processor.toString()),
-                "scheduler",
-                scheduler == null ? null : new JsonObject(scheduler.toString()),
-                "deadLetters",
-                deadLetters,
-                "problems",
-                problems());
+        return new Overview(processor, scheduler, now).json().put("deadLetters", deadLetters);
     }
 
     List<String> lines() {

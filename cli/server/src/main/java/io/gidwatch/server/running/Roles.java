@@ -4,12 +4,15 @@ import com.google.common.io.Closer;
 import io.gidwatch.feed.Feed;
 import io.gidwatch.hooks.Hooks;
 import io.gidwatch.hooks.scheduler.Scheduler;
+import io.gidwatch.http.Endpoint;
+import io.gidwatch.node.BadInputException;
 import io.gidwatch.node.Shutdown;
 import io.gidwatch.processor.StreamProcessor;
 import io.gidwatch.schemas.kafka.Kafka;
 import io.gidwatch.schemas.kafka.PublishedSchemas;
 import io.gidwatch.schemas.kafka.Topics;
 import io.gidwatch.server.ServerConfig;
+import io.gidwatch.watcher.FolderLock;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -21,10 +24,12 @@ final class Roles implements AutoCloseable {
     private final Kafka kafka;
     private final ServerConfig config;
     private final PublishedSchemas schemas;
+    private final Endpoint endpoint;
     private final Shutdown shutdown;
 
     /** Makes sure of the topics and the schemas. No role runs yet. */
-    Roles(Kafka kafka, ServerConfig config, Shutdown shutdown) {
+    Roles(Kafka kafka, ServerConfig config, Endpoint endpoint, Shutdown shutdown) {
+        this.endpoint = endpoint;
         this.kafka = kafka;
         this.config = config;
         this.shutdown = shutdown;
@@ -33,11 +38,16 @@ final class Roles implements AutoCloseable {
         schemas.publish(StreamProcessor.SCHEMAS);
     }
 
-    /** Returns the address of the incidents. */
-    String startFeed(int port, Consumer<String> lines) throws IOException {
-        Feed feed = new Feed(schemas, port, lines);
-        parts.register(feed::close);
-        return "http://127.0.0.1:" + feed.port() + "/api/incidents";
+    void startFeed(Path data, Consumer<String> lines) throws IOException {
+        parts.register(new FolderLock(data, "feed", "Each needs a --data of its own."));
+        lines.accept("The live page: " + endpoint.address() + "/");
+        try {
+            endpoint.monitor(
+                    "feed",
+                    parts.register(new Feed(kafka, schemas, config.feed, data, endpoint, lines, shutdown::fail)));
+        } catch (IllegalArgumentException e) {
+            throw new BadInputException(String.valueOf(e.getMessage()), e);
+        }
     }
 
     /** Calls {@code ready}, on another thread, once it is deciding. */
@@ -45,12 +55,14 @@ final class Roles implements AutoCloseable {
         StreamProcessor processor =
                 new StreamProcessor(kafka, schemas, config.mode, config.act, config.policy, data.resolve("processor"));
         parts.register(processor::close);
+        endpoint.monitor("processor", processor);
         processor.start(ready, shutdown::fail);
     }
 
     void startHooks(Scheduler scheduler) {
-        parts.register(
-                Hooks.start(kafka, schemas, scheduler, config.newHookToTell(), config.mode, shutdown::fail)::close);
+        Hooks hooks = Hooks.start(kafka, schemas, scheduler, config.newHookToTell(), config.mode, shutdown::fail);
+        parts.register(hooks::close);
+        endpoint.monitor("hooks", hooks);
     }
 
     @Override

@@ -1,7 +1,9 @@
 package io.gidwatch.server.running;
 
 import io.gidwatch.feed.Words;
+import io.gidwatch.http.Endpoint;
 import io.gidwatch.node.BadInputException;
+import io.gidwatch.node.HttpPort;
 import io.gidwatch.node.Places;
 import io.gidwatch.node.Shutdown;
 import io.gidwatch.schemas.kafka.Kafka;
@@ -47,7 +49,6 @@ public final class ServeCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         ServerConfig config = places.config(ServerConfig.class);
-        int httpPort = port.get();
         if (!config.kafka.containsKey("bootstrap.servers")) {
             throw new BadInputException(
                     "serve needs kafka.bootstrap.servers in the configuration. With no Kafka, run: gidwatch up");
@@ -55,9 +56,12 @@ public final class ServeCommand implements Callable<Integer> {
         PrintWriter out = spec.commandLine().getOut();
         Kafka kafka = new Kafka(config.cluster, config.kafka);
         Shutdown shutdown = Shutdown.onSignal();
-        try (Roles roles = new Roles(kafka, config, shutdown)) {
+        try (Endpoint endpoint = port.open(config, HttpPort.OF_SERVER);
+                Roles roles = new Roles(kafka, config, endpoint, shutdown)) {
             if (parts.contains(Part.FEED)) {
-                out.println("Incidents: " + roles.startFeed(httpPort, out::println));
+                roles.startFeed(places.data(), out::println);
+            } else {
+                out.println("Metrics: " + endpoint.address() + "/metrics");
             }
             if (parts.contains(Part.HOOKS)) {
                 roles.startHooks(config.newScheduler());

@@ -4,8 +4,10 @@ import com.google.common.io.Closer;
 import com.google.common.net.HostAndPort;
 import com.google.common.net.InetAddresses;
 import io.gidwatch.feed.Words;
+import io.gidwatch.http.Endpoint;
 import io.gidwatch.node.BadInputException;
 import io.gidwatch.node.ConfigFile;
+import io.gidwatch.node.HttpPort;
 import io.gidwatch.node.Places;
 import io.gidwatch.node.RefusalException;
 import io.gidwatch.node.Shutdown;
@@ -74,11 +76,11 @@ public final class UpCommand implements Callable<Integer> {
     public Integer call() throws IOException {
         ServerConfig configured = places.config(ServerConfig.class);
         ServerConfig config = demo ? Demo.config() : configured;
+        config.http = configured.http;
         if (config.kafka.containsKey("bootstrap.servers")) {
             throw new BadInputException(
                     "up brings its own Kafka, but the configuration names one. To use that, run: gidwatch serve");
         }
-        int httpPort = port.get();
         HostAndPort forNodes = addressForNodes();
         GivenCredentials given = listenCredentials == null ? null : GivenCredentials.read(listenCredentials);
         Path data = demo ? places.data().resolve(Reach.DEMO_FOLDER) : places.data();
@@ -88,11 +90,12 @@ public final class UpCommand implements Callable<Integer> {
         Shutdown shutdown = Shutdown.onSignal();
         try (Closer parts = Closer.create()) {
             parts.register(new FolderLock(data, Reach.LOCK_OWNER, "Stop it first, or give another --data."));
+            Endpoint endpoint = parts.register(port.open(config, HttpPort.OF_SERVER));
             EmbeddedBroker broker = new EmbeddedBroker(config.cluster, data.resolve("kafka"), forNodes, given);
             parts.register(broker::close);
-            Roles roles = new Roles(broker.kafka(), config, shutdown);
+            Roles roles = new Roles(broker.kafka(), config, endpoint, shutdown);
             parts.register(roles::close);
-            out.println("Incidents: " + roles.startFeed(httpPort, out::println));
+            roles.startFeed(data, out::println);
 
             Path clientFile = write(data.resolve(Reach.CLIENT_FILE), broker.kafka());
             parts.register(() -> Files.deleteIfExists(clientFile));
@@ -111,7 +114,7 @@ public final class UpCommand implements Callable<Integer> {
                                     : "scheduler " + Words.of(config.scheduler)
                                             + (config.hook.isSet() ? " and a hook" : ""));
             if (demo) {
-                Demo fleet = parts.register(new Demo(broker.kafka(), data, out::println, shutdown::fail));
+                Demo fleet = parts.register(new Demo(broker.kafka(), data, endpoint, out::println, shutdown::fail));
                 roles.startHooks(fleet.scheduler());
                 roles.startProcessor(data, () -> {
                     out.println(up);
@@ -120,7 +123,7 @@ public final class UpCommand implements Callable<Integer> {
             } else {
                 roles.startHooks(config.newScheduler());
                 if (!noWatch) {
-                    watchThisNode(broker.kafka(), config, data, parts);
+                    watchThisNode(broker.kafka(), config, data, endpoint, parts);
                 }
                 roles.startProcessor(data, () -> out.println(up));
             }
@@ -155,16 +158,18 @@ public final class UpCommand implements Callable<Integer> {
     }
 
     /** The rest of the fleet depends on this server, so it runs on if its own node cannot be watched. */
-    private static void watchThisNode(Kafka kafka, ServerConfig config, Path data, Closer parts) {
+    private static void watchThisNode(Kafka kafka, ServerConfig config, Path data, Endpoint endpoint, Closer parts) {
         try {
-            parts.register(Watcher.start(
+            Watcher watcher = Watcher.start(
                     kafka,
                     config.node,
                     config.watcher,
                     config.repair,
                     new LinuxKernel(config.watcher.jobVariables()),
                     data,
-                    failure -> {})::close);
+                    failure -> {});
+            parts.register(watcher::close);
+            endpoint.monitor("watcher", watcher);
         } catch (IOException | UncheckedIOException e) {
             LOG.warn("This process does not watch its own node. {}", e.getMessage());
         }

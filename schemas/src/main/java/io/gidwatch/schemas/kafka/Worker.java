@@ -1,4 +1,4 @@
-package io.gidwatch.hooks;
+package io.gidwatch.schemas.kafka;
 
 import com.google.common.base.Throwables;
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -14,12 +14,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A thread that begins its work afresh whenever Kafka fails it. Any other failure is fatal. */
-final class Worker {
+public final class Worker {
     private static final Logger LOG = LoggerFactory.getLogger(Worker.class);
     private static final Duration GRACE = Duration.ofSeconds(2);
 
     /** Builds its own state and clients, and runs for as long as it is wanted. */
-    interface Work {
+    public interface Work {
         void run(BooleanSupplier wanted) throws InterruptedException;
     }
 
@@ -32,7 +32,7 @@ final class Worker {
         thread.setUncaughtExceptionHandler((dead, error) -> onFatal.accept(error));
     }
 
-    static Worker start(String name, Work work, Consumer<Throwable> onFatal) {
+    public static Worker start(String name, Work work, Consumer<Throwable> onFatal) {
         Worker worker = new Worker(name, work, onFatal);
         worker.thread.start();
         return worker;
@@ -66,12 +66,12 @@ final class Worker {
     }
 
     /** Asks the work to end, without waiting. */
-    void dismiss() {
+    public void dismiss() {
         wanted = false;
     }
 
     /** Gives the work a moment to finish what it is doing, then interrupts it. */
-    void stop() {
+    public void stop() {
         dismiss();
         if (Thread.currentThread() != thread) {
             Uninterruptibles.joinUninterruptibly(thread, GRACE);

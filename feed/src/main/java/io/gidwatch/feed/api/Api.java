@@ -1,0 +1,189 @@
+package io.gidwatch.feed.api;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.gidwatch.feed.audit.Format;
+import io.gidwatch.feed.audit.Kind;
+import io.gidwatch.feed.audit.Trail;
+import io.gidwatch.feed.store.Database;
+import io.gidwatch.feed.store.Flaps;
+import io.gidwatch.feed.store.Incidents;
+import io.gidwatch.feed.store.Jobs;
+import io.gidwatch.feed.store.Nodes;
+import io.gidwatch.feed.store.Page;
+import io.gidwatch.feed.store.Place;
+import io.gidwatch.http.Replies;
+import io.gidwatch.schemas.IncidentState;
+import io.gidwatch.schemas.Job;
+import io.gidwatch.schemas.JobState;
+import io.vertx.core.Vertx;
+import io.vertx.core.json.JsonObject;
+import io.vertx.ext.web.Router;
+import io.vertx.ext.web.RoutingContext;
+import io.vertx.ext.web.handler.HttpException;
+import java.net.URLEncoder;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The HTTP routes. openapi.yaml describes each, and says which parameters it takes. */
+public final class Api {
+    private static final Logger LOG = LoggerFactory.getLogger(Api.class);
+    private static final int LONGEST_PAGE = 1000;
+    private static final int LONGEST_PAGE_OF_NODES = 20_000;
+
+    private enum Order {
+        OLDEST,
+        NEWEST
+    }
+
+    private final Contract contract = new Contract();
+    private final Router router;
+    private final Database database;
+
+    private Api(Vertx vertx, Database database) {
+        this.router = Router.router(vertx);
+        this.database = database;
+    }
+
+    public static Router router(Vertx vertx, Database database, EventStream stream, Supplier<JsonObject> status) {
+        Api api = new Api(vertx, database);
+        api.get("/api/status", (request, query) -> reply(request, status.get()));
+        api.get("/api/incidents", api::incidents);
+        api.get("/api/incidents/{id}", api::incident);
+        api.get("/api/nodes", api::nodes);
+        api.get("/api/nodes/{id}", api::node);
+        api.get("/api/flaps", api::flaps);
+        api.get("/api/jobs", api::jobs);
+        api.get("/api/jobs/{id}", api::job);
+        api.get("/api/audit", api::audit);
+        api.get("/api/stream", (request, query) -> stream.open(request.request(), query.symbols("kind", Kind.class)));
+        api.get("/api/openapi.json", (request, query) -> reply(request, api.contract));
+        Assets.serve(api.router);
+        api.router.route().failureHandler(Api::fail);
+        api.router.errorHandler(400, request -> Replies.refuse(request.request(), 400, "The address is malformed."));
+        api.router.errorHandler(
+                404,
+                request -> Replies.refuse(request.request(), 404, "There is no such route. See /api/openapi.json."));
+        return api.router;
+    }
+
+    private void get(String path, BiConsumer<RoutingContext, Query> handler) {
+        Set<String> known = contract.queryParameters(path);
+        router.get(path.replace("{id}", ":id"))
+                .blockingHandler(request -> handler.accept(request, new Query(request, known)), false);
+    }
+
+    private void incidents(RoutingContext request, Query query) {
+        Incidents.Filter filter = new Incidents.Filter(
+                query.symbol("state", IncidentState.class),
+                query.flag("needsPerson"),
+                query.text("node"),
+                query.text("job"),
+                query.text("fleetIncident"),
+                query.text("q"),
+                query.time("since"),
+                query.time("until"));
+        reply(
+                request,
+                database.read(sql -> new Incidents(sql).find(filter, query.cursor(), query.limit(LONGEST_PAGE))));
+    }
+
+    private void incident(RoutingContext request, Query query) {
+        reply(request, found(database.read(sql -> new Incidents(sql).get(id(request))), "incident"));
+    }
+
+    private void nodes(RoutingContext request, Query query) {
+        Nodes.State state = query.symbol("state", Nodes.State.class);
+        int limit = query.limit(LONGEST_PAGE_OF_NODES);
+        reply(request, database.read(sql -> new Nodes(sql).find(state, query.text("q"), query.cursor(), limit)));
+    }
+
+    private void node(RoutingContext request, Query query) {
+        reply(request, found(database.read(sql -> new Nodes(sql).get(id(request))), "node"));
+    }
+
+    private void flaps(RoutingContext request, Query query) {
+        Instant since =
+                Objects.requireNonNullElse(query.time("since"), Instant.now().minus(Duration.ofDays(7)));
+        reply(request, database.read(sql -> new Flaps(sql).most(query.text("node"), since, query.limit(LONGEST_PAGE))));
+    }
+
+    private void jobs(RoutingContext request, Query query) {
+        Jobs.Filter filter = new Jobs.Filter(
+                query.text("user"), query.symbol("state", JobState.class), query.flag("inIncident"), query.text("q"));
+        reply(request, database.read(sql -> new Jobs(sql).find(filter, query.cursor(), query.limit(LONGEST_PAGE))));
+    }
+
+    private void job(RoutingContext request, Query query) {
+        List<Job> attempts = database.read(sql -> new Jobs(sql).attempts(id(request)));
+        reply(request, found(Optional.of(attempts).filter(all -> !all.isEmpty()), "job"));
+    }
+
+    private void audit(RoutingContext request, Query query) {
+        Trail.Filter filter = new Trail.Filter(
+                query.text("node"),
+                query.text("job"),
+                query.text("incident"),
+                query.symbols("kind", Kind.class),
+                query.time("since"),
+                query.time("until"),
+                query.symbol("order", Order.class) == Order.NEWEST);
+        Format format = query.symbol("format", Format.class);
+        if (format == null) {
+            reply(
+                    request,
+                    database.read(sql -> new Trail(sql).find(filter, query.cursor(), query.limit(LONGEST_PAGE))));
+        } else if (query.text("limit") != null || query.cursor() != null) {
+            throw Query.refusal("format", "exports every match, and cannot go with limit or cursor");
+        } else {
+            new Export(request, database, filter, format).start();
+        }
+    }
+
+    private static String id(RoutingContext request) {
+        return Objects.requireNonNull(request.pathParam("id"));
+    }
+
+    private static Object found(Optional<?> thing, String what) {
+        return thing.orElseThrow(() -> new HttpException(404, "No such " + what + " is on record."));
+    }
+
+    /** The text of {@code answer}, or of each item of a list or a page, is JSON. */
+    private static void reply(RoutingContext request, Object answer) {
+        if (answer instanceof Page<?> page) {
+            Place next = page.next();
+            if (next != null) {
+                request.response().putHeader("Link", "<?" + sameQuery(request, next) + ">; rel=\"next\"");
+            }
+            Replies.json(request.request(), 200, page.items());
+        } else {
+            Replies.json(request.request(), 200, answer);
+        }
+    }
+
+    private static String sameQuery(RoutingContext request, Place cursor) {
+        return request.queryParams().copy(true).set("cursor", cursor.toString()).entries().stream()
+                .map(one -> one.getKey() + "=" + URLEncoder.encode(one.getValue(), UTF_8))
+                .collect(Collectors.joining("&"));
+    }
+
+    private static void fail(RoutingContext request) {
+        if (request.failure() instanceof HttpException refusal && refusal.getPayload() != null) {
+            Replies.refuse(request.request(), refusal.getStatusCode(), refusal.getPayload());
+        } else if (request.statusCode() / 100 == 4) {
+            Replies.refuse(request.request(), request.statusCode(), "The request is malformed.");
+        } else {
+            LOG.warn("Could not answer a request", request.failure());
+            Replies.refuse(request.request(), 500, "The feed could not answer. Its log says why.");
+        }
+    }
+}

@@ -1,0 +1,194 @@
+package io.gidwatch.feed.audit;
+
+import com.google.common.hash.Hashing;
+import io.gidwatch.feed.store.Page;
+import io.gidwatch.feed.store.Place;
+import io.gidwatch.feed.store.Sql;
+import io.gidwatch.feed.store.Where;
+import io.vertx.core.json.JsonArray;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The audit trail. */
+public record Trail(Sql sql) {
+    /** How far before an incident its causes can lie: the flaps that make a port flapping. */
+    private static final Duration LEAD = Duration.ofMinutes(10);
+
+    private static final String OF_KINDS = "+e.kind IN (SELECT value FROM json_each(?))";
+    private static final String HAS_TAG = "EXISTS (SELECT 1 FROM tags WHERE tag = ? AND at = e.at AND entry = e.id)";
+
+    /** Whatever is null or empty matches all. {@code until} is exclusive. */
+    public record Filter(
+            @Nullable String node,
+            @Nullable String job,
+            @Nullable String incident,
+            Set<Kind> kinds,
+            @Nullable Instant since,
+            @Nullable Instant until,
+            boolean newestFirst) {}
+
+    /**
+     * Adds the fact, unless the trail has it already. Returns whether it was new.
+     *
+     * @param source the bytes that it was made from, which no upgrade changes
+     */
+    public boolean add(Fact fact, byte[] source, Instant receivedAt) {
+        return sql.update(
+                        """
+                        INSERT INTO entries
+                            (digest, at, received_at, kind, incident, fleet_incident, nodes, jobs, text, record)
+                        SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10
+                        WHERE NOT EXISTS (SELECT 1 FROM entries WHERE digest = ?1)""",
+                        digest(source),
+                        fact.at(),
+                        receivedAt,
+                        fact.kind().name(),
+                        fact.incidentId(),
+                        fact.fleetIncidentId(),
+                        new JsonArray(fact.nodes()).encode(),
+                        new JsonArray(fact.jobs()).encode(),
+                        fact.text(),
+                        fact.record())
+                > 0;
+    }
+
+    public boolean has(byte[] source) {
+        return sql.number("SELECT 1 FROM entries WHERE digest = ?", (Object) digest(source)) > 0;
+    }
+
+    private static byte[] digest(byte[] source) {
+        return Arrays.copyOf(Hashing.sha256().hashBytes(source).asBytes(), 16);
+    }
+
+    /** The id of the latest entry, even if that has expired; 0 before the first. */
+    public long head() {
+        return sql.number("SELECT seq FROM sqlite_sequence WHERE name = 'entries'");
+    }
+
+    /** Whether every entry after this one is still here. */
+    public boolean continuesFrom(long id) {
+        long oldest = sql.number("SELECT min(id) FROM entries");
+        return id == head() || (id < head() && oldest > 0 && id >= oldest - 1);
+    }
+
+    /** Those with ids above {@code after} and up to {@code last}, in that order. */
+    public List<Entry> between(long after, long last, Set<Kind> kinds, int limit) {
+        return new Where()
+                .and("id > ? AND id <= ?", after, last)
+                .andIf(OF_KINDS, json(kinds))
+                .list(sql, "SELECT * FROM entries e", "ORDER BY id", limit, Trail::entry);
+    }
+
+    /** In the order in which they happened. An incident's entries include what its node reported around it. */
+    public Page<Entry> find(Filter filter, @Nullable Place after, int limit) {
+        List<Entry> found = new ArrayList<>();
+        if (filter.incident() == null) {
+            String tag = filter.job() != null ? "job:" + filter.job() : tag("node:", filter.node());
+            found.addAll(scan(tag, new Where(), filter, after, limit + 1));
+        } else {
+            found.addAll(scan("incident:" + filter.incident(), new Where(), filter, after, limit + 1));
+            around(filter.incident())
+                    .ifPresent(
+                            around -> found.addAll(scan(around.getKey(), around.getValue(), filter, after, limit + 1)));
+        }
+        Comparator<Entry> order =
+                Comparator.comparing((Entry entry) -> entry.fact().at()).thenComparing(Entry::id);
+        return Page.of(
+                found.stream()
+                        .sorted(filter.newestFirst() ? order.reversed() : order)
+                        .map(entry -> Map.entry(
+                                new Place(entry.fact().at().toEpochMilli(), Long.toString(entry.id())), entry))
+                        .toList(),
+                limit);
+    }
+
+    /** The tag of an incident's node, and the time from its causes to its end. */
+    private Optional<Map.Entry<String, Where>> around(String incident) {
+        return sql.first(
+                """
+                SELECT node, coalesce(resolved_at, 1 << 62), max(opened_at - ?, min(opened_at - 1000, (
+                    SELECT coalesce(max(resolved_at), 0) FROM incidents WHERE node = i.node AND opened_at < i.opened_at)))
+                FROM incidents i WHERE id = ?""",
+                row -> Map.entry(
+                        "node:" + row.getString(1),
+                        new Where().and("e.incident IS NULL AND t.at BETWEEN ? AND ?", row.getLong(3), row.getLong(2))),
+                LEAD.toMillis(),
+                incident);
+    }
+
+    /** Walks one index in order: the tag's, if there is one. */
+    private List<Entry> scan(@Nullable String tag, Where where, Filter filter, @Nullable Place after, int limit) {
+        String at = tag == null ? "e.at" : "t.at";
+        String id = tag == null ? "e.id" : "t.entry";
+        where.andIf("t.tag = ?", tag)
+                .andIf(HAS_TAG, tag("node:", filter.node()))
+                .andIf(HAS_TAG, tag("job:", filter.job()))
+                .andIf(at + " >= ?", filter.since())
+                .andIf(at + " < ?", filter.until());
+        if (filter.kinds().size() == 1) {
+            where.and("e.kind = ?", filter.kinds().iterator().next());
+        } else {
+            where.andIf(OF_KINDS, json(filter.kinds()));
+        }
+        if (after != null) {
+            where.and(
+                    "(%s, %s) %s (?, CAST(? AS INTEGER))".formatted(at, id, filter.newestFirst() ? "<" : ">"),
+                    after.number(),
+                    after.key());
+        }
+        String direction = filter.newestFirst() ? " DESC" : "";
+        return where.list(
+                sql,
+                "SELECT e.* FROM " + (tag == null ? "entries e" : "tags t CROSS JOIN entries e ON e.id = t.entry"),
+                "ORDER BY " + at + direction + ", " + id + direction,
+                limit,
+                Trail::entry);
+    }
+
+    private static @Nullable String tag(String prefix, @Nullable String name) {
+        return name == null ? null : prefix + name;
+    }
+
+    private static @Nullable String json(Set<Kind> kinds) {
+        return kinds.isEmpty()
+                ? null
+                : new JsonArray(kinds.stream().map(Kind::name).toList()).encode();
+    }
+
+    /** Removes up to {@code most} entries from the start, so that no hole arises. Returns whether more may be due. */
+    public boolean expire(Instant before, int most) {
+        return sql.update("""
+                        WITH oldest AS (SELECT id, received_at FROM entries ORDER BY id LIMIT ?)
+                        DELETE FROM entries WHERE id <= coalesce(
+                            (SELECT min(id) - 1 FROM oldest WHERE received_at >= ?), (SELECT max(id) FROM oldest))""", most, before) >= most;
+    }
+
+    private static Entry entry(ResultSet row) throws SQLException {
+        return new Entry(
+                row.getLong("id"),
+                Instant.ofEpochMilli(row.getLong("received_at")),
+                new Fact(
+                        Instant.ofEpochMilli(row.getLong("at")),
+                        Kind.valueOf(row.getString("kind")),
+                        strings(row.getString("nodes")),
+                        strings(row.getString("jobs")),
+                        row.getString("incident"),
+                        row.getString("fleet_incident"),
+                        row.getString("text"),
+                        row.getString("record")));
+    }
+
+    private static List<String> strings(String json) {
+        return new JsonArray(json).stream().map(String::valueOf).toList();
+    }
+}

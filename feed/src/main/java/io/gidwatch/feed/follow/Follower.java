@@ -1,0 +1,203 @@
+package io.gidwatch.feed.follow;
+
+import io.gidwatch.feed.audit.Fact;
+import io.gidwatch.feed.audit.Kind;
+import io.gidwatch.feed.store.Database;
+import io.gidwatch.feed.store.Sql;
+import io.gidwatch.feed.store.StoreException;
+import io.gidwatch.schemas.ClusterStatus;
+import io.gidwatch.schemas.SchedulerHealth;
+import io.gidwatch.schemas.kafka.Codec;
+import io.gidwatch.schemas.kafka.Kafka;
+import io.gidwatch.schemas.kafka.Topic;
+import io.gidwatch.schemas.kafka.Worker;
+import io.vertx.core.json.JsonObject;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import org.apache.avro.message.SchemaStore;
+import org.apache.avro.specific.SpecificRecord;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.SerializationException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Reads every public topic into the database. Each batch and the offsets after it are one SQLite transaction, so
+ * however the process ends, the trail holds each record exactly once. Kafka keeps no offsets for it.
+ */
+public final class Follower implements Worker.Work {
+    private static final Logger LOG = LoggerFactory.getLogger(Follower.class);
+
+    /** How often it asks Kafka what there is, and saves its place among heartbeats that changed nothing. */
+    private static final Duration SURVEY_PERIOD = Duration.ofSeconds(5);
+
+    /** Only the latest of these matters, and only while it is new. */
+    private static final List<Topic<?>> NOT_KEPT = List.of(Topic.STATUS, Topic.SCHEDULER_HEALTH);
+
+    private final Kafka kafka;
+    private final Database database;
+    private final Retention retention;
+    private final java.util.function.Consumer<List<Recorder.Added>> onAdded;
+    private final Map<String, Codec<?>> codecs = new LinkedHashMap<>();
+
+    private volatile @Nullable String problem = "The feed is starting.";
+    private volatile long lag;
+    private volatile @Nullable ClusterStatus status;
+    private volatile @Nullable SchedulerHealth health;
+
+    /** {@code onAdded} is told, on the follower's thread, once entries can be read. */
+    public Follower(
+            Kafka kafka,
+            SchemaStore schemas,
+            Database database,
+            Duration retention,
+            java.util.function.Consumer<List<Recorder.Added>> onAdded) {
+        this.kafka = kafka;
+        this.database = database;
+        this.retention = new Retention(database, retention);
+        this.onAdded = onAdded;
+        Topic.ALL.forEach(topic -> codecs.put(kafka.name(topic), new Codec<>(topic.schema(), schemas)));
+    }
+
+    /** Why the database may be behind Kafka. */
+    public Optional<String> problem() {
+        return Optional.ofNullable(problem);
+    }
+
+    /** How many offsets it was behind at its last look. */
+    public long lag() {
+        return lag;
+    }
+
+    public @Nullable ClusterStatus status() {
+        return status;
+    }
+
+    public @Nullable SchedulerHealth health() {
+        return health;
+    }
+
+    @Override
+    public void run(BooleanSupplier wanted) throws InterruptedException {
+        Admin admin = kafka.admin();
+        try (Consumer<String, byte[]> consumer = kafka.consumer(Map.of(
+                ConsumerConfig.AUTO_OFFSET_RESET_CONFIG,
+                "none",
+                ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG,
+                250,
+                ConsumerConfig.FETCH_MAX_BYTES_CONFIG,
+                8 << 20,
+                ConsumerConfig.MAX_POLL_RECORDS_CONFIG,
+                1000))) {
+            follow(admin, consumer, wanted);
+        } catch (KafkaException e) {
+            problem = "The feed cannot read Kafka, so what it shows may be old.";
+            throw e;
+        } catch (StoreException e) {
+            problem = "The feed cannot write its database, so what it shows may be old. Is the disk full?";
+            LOG.warn("Cannot write the audit trail, and will try again. Kafka keeps the records: {}", e.getMessage());
+            Thread.sleep(SURVEY_PERIOD.toMillis());
+        } finally {
+            admin.close(Duration.ZERO);
+        }
+    }
+
+    private void follow(Admin admin, Consumer<String, byte[]> consumer, BooleanSupplier wanted) {
+        Recorder recorder = new Recorder();
+        List<Extent> extents = Extent.of(admin, codecs.keySet());
+        consumer.assign(extents.stream().map(Extent::partition).toList());
+        Map<TopicPartition, Long> next = new HashMap<>();
+        database.write(sql -> extents.forEach(extent -> next.put(extent.partition(), resume(sql, extent, recorder))));
+        next.forEach(consumer::seek);
+        Map<TopicPartition, Long> saved = new HashMap<>(next);
+        List<Extent> latest = extents;
+        Instant nextSurvey = Instant.now().plus(SURVEY_PERIOD);
+        boolean caughtUp = false;
+        while (wanted.getAsBoolean()) {
+            ConsumerRecords<String, byte[]> batch = consumer.poll(Duration.ofMillis(caughtUp ? 250 : 50));
+            extents.forEach(extent -> next.put(extent.partition(), consumer.position(extent.partition())));
+            boolean surveyDue = Instant.now().isAfter(nextSurvey);
+            database.write(sql -> {
+                long changes = sql.number("SELECT total_changes()");
+                // In the order of the topics, so that a decision comes before its action, and that before its outcome.
+                extents.forEach(
+                        extent -> batch.records(extent.partition()).forEach(record -> file(sql, record, recorder)));
+                if (surveyDue || changes != sql.number("SELECT total_changes()")) {
+                    for (Extent extent : extents) {
+                        long offset = next.getOrDefault(extent.partition(), 0L);
+                        if (!Long.valueOf(offset).equals(saved.put(extent.partition(), offset))) {
+                            new Positions(sql).save(extent.partition(), extent.topicId(), offset);
+                        }
+                    }
+                }
+            });
+            onAdded.accept(recorder.drain());
+            if (surveyDue) {
+                nextSurvey = Instant.now().plus(SURVEY_PERIOD);
+                latest = Extent.of(admin, codecs.keySet());
+                if (!identities(latest).equals(identities(extents))) {
+                    return;
+                }
+            }
+            lag = behind(latest, next);
+            caughtUp |= behind(extents, next) == 0;
+            problem = caughtUp ? null : "The feed is catching up with Kafka, so what it shows may be old.";
+            retention.step(Instant.now());
+        }
+    }
+
+    private long resume(Sql sql, Extent extent, Recorder recorder) {
+        String topic = extent.partition().topic();
+        if (NOT_KEPT.stream().map(kafka::name).anyMatch(topic::equals)) {
+            return Math.max(extent.start(), extent.end() - 100); // The ends of transactions take offsets too.
+        }
+        return new Positions(sql).resume(extent, topic.equals(kafka.name(Topic.INCIDENTS)), recorder, Instant.now());
+    }
+
+    private static long behind(List<Extent> extents, Map<TopicPartition, Long> next) {
+        return extents.stream()
+                .mapToLong(extent -> Math.max(0, extent.end() - next.getOrDefault(extent.partition(), 0L)))
+                .sum();
+    }
+
+    private static List<String> identities(List<Extent> extents) {
+        return extents.stream().map(Extent::topicId).toList();
+    }
+
+    private void file(Sql sql, ConsumerRecord<String, byte[]> raw, Recorder recorder) {
+        Codec<?> codec = codecs.get(raw.topic());
+        if (codec == null || raw.value() == null) {
+            return;
+        }
+        Instant stamp = Instant.ofEpochMilli(raw.timestamp());
+        try {
+            SpecificRecord record = codec.decode(raw.value());
+            if (record instanceof ClusterStatus latest) {
+                status = latest;
+            } else if (record instanceof SchedulerHealth latest) {
+                health = latest;
+            } else {
+                recorder.file(sql, record, raw.value(), stamp);
+            }
+        } catch (SerializationException | ArithmeticException e) {
+            JsonObject where = JsonObject.of(
+                    "topic", raw.topic(), "partition", raw.partition(), "offset", raw.offset(), "at", raw.timestamp());
+            String text =
+                    "Offset %d of %s-%d is %s".formatted(raw.offset(), raw.topic(), raw.partition(), e.getMessage());
+            recorder.missed(sql, Fact.of(stamp, Kind.UNREADABLE, List.of(), text, where), stamp);
+        }
+    }
+}

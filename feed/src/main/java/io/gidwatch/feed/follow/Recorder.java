@@ -1,0 +1,113 @@
+package io.gidwatch.feed.follow;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.gidwatch.feed.audit.Fact;
+import io.gidwatch.feed.audit.Kind;
+import io.gidwatch.feed.audit.Trail;
+import io.gidwatch.feed.store.Incidents;
+import io.gidwatch.feed.store.Jobs;
+import io.gidwatch.feed.store.Nodes;
+import io.gidwatch.feed.store.Sql;
+import io.gidwatch.schemas.Action;
+import io.gidwatch.schemas.Command;
+import io.gidwatch.schemas.CommandKind;
+import io.gidwatch.schemas.Incident;
+import io.gidwatch.schemas.IncidentState;
+import io.gidwatch.schemas.Intent;
+import io.gidwatch.schemas.Job;
+import io.gidwatch.schemas.NodeEvent;
+import io.gidwatch.schemas.Outcome;
+import io.gidwatch.schemas.SchedulerNode;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.avro.specific.SpecificRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Files records in the database. A record that it has seen before changes nothing. It knows no Kafka, is for one
+ * thread, and must be replaced after a transaction has failed.
+ */
+public final class Recorder {
+    /**
+     * A fact that has been added to the trail.
+     *
+     * @param record what it was made from; null for a gap or an unreadable record
+     * @param before for an incident, its revision before
+     */
+    public record Added(
+            Kind kind,
+            Instant stamp,
+            @Nullable SpecificRecord record,
+            @Nullable Incident before) {}
+
+    private final NodeEvents nodeEvents = new NodeEvents();
+    private final List<Added> added = new ArrayList<>();
+
+    /** Files a record that was read from {@code source}, and that the broker stamped at {@code stamp}. */
+    public void file(Sql sql, SpecificRecord record, byte[] source, Instant stamp) {
+        if (record instanceof NodeEvent event && event.getSnapshot() != null) {
+            nodeEvents.fileSnapshot(sql, event, event.getSnapshot(), stamp);
+        } else if (record instanceof Job job) {
+            new Jobs(sql).put(job);
+        } else if (record instanceof SchedulerNode node) {
+            new Nodes(sql).put(node);
+        } else if (!new Trail(sql).has(source)) {
+            Incident before = record instanceof Incident incident
+                    ? new Incidents(sql).get(incident.getId()).orElse(null)
+                    : null;
+            Fact fact = apply(sql, record, before, stamp);
+            new Trail(sql).add(fact, source, stamp);
+            added.add(new Added(fact.kind(), stamp, record, before));
+        }
+    }
+
+    private Fact apply(Sql sql, SpecificRecord record, @Nullable Incident before, Instant stamp) {
+        if (record instanceof NodeEvent event) {
+            return nodeEvents.number(sql, event, stamp, gap -> missed(sql, gap, stamp));
+        } else if (record instanceof Incident incident) {
+            if (before == null || before.getRevision() < incident.getRevision()) {
+                new Incidents(sql).put(incident);
+            }
+            return ServerFacts.of(before, incident);
+        } else if (record instanceof Action action) {
+            return ServerFacts.of(action, stamp);
+        } else if (record instanceof Intent intent) {
+            return ServerFacts.of(intent);
+        } else if (record instanceof Outcome outcome) {
+            return ServerFacts.of(outcome);
+        }
+        Command command = (Command) record;
+        if (command.getKind() == CommandKind.FORGET) {
+            command.getNodes().forEach(node -> nodeEvents.forget(sql, node, stamp));
+        }
+        return ServerFacts.of(command, stamp);
+    }
+
+    /** Notes in the trail that something is not in it. */
+    void missed(Sql sql, Fact fact, Instant stamp) {
+        if (new Trail(sql).add(fact, fact.record().getBytes(UTF_8), stamp)) {
+            added.add(new Added(fact.kind(), stamp, null, null));
+        }
+    }
+
+    /** The processor that would have resolved the open incidents has lost its memory. */
+    void abandonIncidents(Sql sql, Instant now) {
+        Incidents incidents = new Incidents(sql);
+        for (Incident incident : incidents.open()) {
+            incident.setState(IncidentState.RESOLVED);
+            incident.setResolvedAt(now);
+            incident.setNeedsPerson(List.of());
+            incident.setSummary(incident.getSummary() + "; its end is unknown, since Kafka's topics were made anew");
+            incidents.put(incident);
+        }
+    }
+
+    /** What has been added since the last call. */
+    public List<Added> drain() {
+        List<Added> all = List.copyOf(added);
+        added.clear();
+        return all;
+    }
+}

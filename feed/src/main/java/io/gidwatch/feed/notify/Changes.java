@@ -1,0 +1,59 @@
+package io.gidwatch.feed.notify;
+
+import io.gidwatch.feed.Words;
+import io.gidwatch.schemas.Incident;
+import io.gidwatch.schemas.IncidentFault;
+import io.gidwatch.schemas.IncidentJob;
+import io.gidwatch.schemas.IncidentState;
+import io.gidwatch.schemas.Outcome;
+import io.gidwatch.schemas.PortName;
+import io.gidwatch.schemas.Verdict;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Finds what matters in each revision of an incident: a fault, a job that was or may have been hit, an outcome, a need
+ * for a person, and the end. Each is told once per incident, so neither a flapping port nor a retry is news.
+ */
+final class Changes {
+    private final Map<String, Set<List<?>>> told = new HashMap<>();
+
+    /** Takes the revisions in order, and returns a line for each thing that is new. */
+    List<String> in(Incident incident) {
+        Set<List<?>> known = told.computeIfAbsent(incident.getId(), unused -> new HashSet<>());
+        Map<List<?>, String> all = new LinkedHashMap<>();
+        for (IncidentFault fault : incident.getFaults()) {
+            PortName port = fault.getPort();
+            all.put(Arrays.asList(fault.getKind(), port == null ? null : port.getId()), Words.of(fault));
+        }
+        for (IncidentJob job : incident.getJobs()) {
+            if (job.getVerdict() != Verdict.NOT_HIT) {
+                all.put(Arrays.asList(job.getId(), job.getRestarts(), job.getVerdict()), Words.of(job));
+            }
+        }
+        for (Outcome outcome : incident.getOutcomes()) {
+            all.put(
+                    Arrays.asList(
+                            outcome.getAction().getKind(),
+                            outcome.getAction().getJobId(),
+                            outcome.getAction().getRestarts(),
+                            outcome.getStatus(),
+                            outcome.getReason()),
+                    Words.of(outcome));
+        }
+        // A need that is put again with another count in it is the same need.
+        incident.getNeedsPerson()
+                .forEach(need -> all.put(List.of(need.replaceAll("(?<!Job )\\b\\d+", "")), "NEEDS A PERSON: " + need));
+        if (incident.getState() == IncidentState.RESOLVED) {
+            all.put(List.of(), "resolved");
+            told.remove(incident.getId());
+        }
+        all.keySet().removeIf(key -> !known.add(key));
+        return List.copyOf(all.values());
+    }
+}

@@ -1,0 +1,168 @@
+package io.gidwatch.feed.notify;
+
+import com.google.common.base.Ascii;
+import com.google.common.net.UrlEscapers;
+import io.gidwatch.feed.Words;
+import io.gidwatch.schemas.Incident;
+import io.gidwatch.schemas.IncidentState;
+import io.vertx.core.json.JsonObject;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The changes that have gathered, as one notification. */
+final class Message {
+    private static final int MOST_TOLD = 5;
+    private static final int MOST_LINES = 12;
+    private static final int LONGEST_LINE = 400;
+    private static final int MOST_LISTED = 100;
+
+    private record Story(Incident latest, List<String> changes) {}
+
+    private final String cluster;
+    private final @Nullable String pageUrl;
+    private final Map<String, Story> stories = new LinkedHashMap<>();
+
+    Message(String cluster, @Nullable String pageUrl) {
+        this.cluster = cluster;
+        this.pageUrl = pageUrl;
+    }
+
+    /** A revision with no changes that matter still brings an incident of this message up to date. */
+    void add(Incident incident, List<String> changes) {
+        Story known = stories.get(incident.getId());
+        if (known != null || !changes.isEmpty()) {
+            List<String> all = known == null ? new ArrayList<>() : known.changes();
+            all.addAll(changes);
+            stories.put(incident.getId(), new Story(incident, all));
+        }
+    }
+
+    boolean isEmpty() {
+        return stories.isEmpty();
+    }
+
+    boolean isOfAStorm() {
+        return stories.size() > 1 || incidents().anyMatch(incident -> incident.getFleetIncidentId() != null);
+    }
+
+    private Stream<Incident> incidents() {
+        return stories.values().stream().map(Story::latest);
+    }
+
+    private List<Story> byUrgency() {
+        return stories.values().stream()
+                .sorted(Comparator.comparing(
+                                (Story story) -> story.latest().getNeedsPerson().isEmpty())
+                        .thenComparing(story -> story.latest().getState()))
+                .toList();
+    }
+
+    private long needingPerson() {
+        return incidents().filter(one -> !one.getNeedsPerson().isEmpty()).count();
+    }
+
+    private String headline() {
+        if (stories.size() == 1) {
+            Incident only = incidents().findFirst().orElseThrow();
+            return "gidwatch %s: %s, %s".formatted(cluster, only.getNode(), Words.standing(only));
+        }
+        long resolved = incidents()
+                .filter(one -> one.getState() == IncidentState.RESOLVED)
+                .count();
+        return "gidwatch %s: %d incidents changed. %d need a person, %d are open, %d resolved"
+                .formatted(cluster, stories.size(), needingPerson(), stories.size() - resolved, resolved);
+    }
+
+    /** The members of a fleet incident are told as one, by the most urgent of them. */
+    private List<String> details() {
+        Map<String, List<Story>> groups = byUrgency().stream()
+                .collect(Collectors.groupingBy(
+                        story -> Objects.requireNonNullElse(
+                                story.latest().getFleetIncidentId(),
+                                story.latest().getId()),
+                        LinkedHashMap::new,
+                        Collectors.toList()));
+        List<String> lines = new ArrayList<>();
+        groups.entrySet().stream().limit(MOST_TOLD).forEach(group -> {
+            Story first = group.getValue().get(0);
+            if (first.latest().getFleetIncidentId() != null) {
+                List<String> nodes = group.getValue().stream()
+                        .map(story -> story.latest().getNode())
+                        .toList();
+                lines.add(group.getKey() + ", on " + Words.ofNodes(nodes) + ". For example:");
+            }
+            // A need for a person comes last, and is the last to be left out.
+            List<String> changes = first.changes();
+            if (changes.size() > MOST_LINES) {
+                lines.add(first.latest().getNode() + " (" + (changes.size() - MOST_LINES) + " earlier changes)");
+            }
+            changes.stream()
+                    .skip(Math.max(0, changes.size() - MOST_LINES))
+                    .forEach(change -> lines.add(first.latest().getNode() + " " + change));
+        });
+        if (groups.size() > MOST_TOLD) {
+            lines.add("And " + (groups.size() - MOST_TOLD) + " more.");
+        }
+        return lines;
+    }
+
+    private @Nullable String link() {
+        String only = stories.size() == 1 ? stories.keySet().iterator().next() : null;
+        return pageUrl == null
+                ? null
+                : pageUrl
+                        + (only == null
+                                ? ""
+                                : "#/incidents/"
+                                        + UrlEscapers.urlPathSegmentEscaper().escape(only));
+    }
+
+    private Stream<String> lines() {
+        return Stream.concat(Stream.of(headline()), details().stream())
+                .map(line -> Words.printable(Ascii.truncate(line, LONGEST_LINE, "...")));
+    }
+
+    /**
+     * Slack reads its mentions and links between angle brackets, and Mattermost and Rocket.Chat theirs after an at sign
+     * or in Markdown. None of them looks inside a code block, and no line can close this one.
+     */
+    JsonObject forSlack() {
+        List<String> lines = lines().map(line -> line.replace("&", "&amp;")
+                        .replace("<", "&lt;")
+                        .replace(">", "&gt;")
+                        .replace('`', '\''))
+                .toList();
+        String link = link();
+        String text = "```\n" + String.join("\n", lines) + "\n```\n"
+                + (link == null ? "Run: gidwatch incidents" : "<" + link + ">");
+        return JsonObject.of("text", text, "unfurl_links", false);
+    }
+
+    JsonObject asJson(String id) {
+        return new JsonObject()
+                .put("version", 1)
+                .put("id", id)
+                .put("cluster", cluster)
+                .put("text", lines().collect(Collectors.joining("\n")))
+                .put("link", link())
+                .put("incidentCount", stories.size())
+                .put("needingPerson", needingPerson())
+                .put(
+                        "incidents",
+                        byUrgency().stream()
+                                .limit(MOST_LISTED)
+                                .map(story -> JsonObject.of(
+                                        "changes",
+                                        story.changes(),
+                                        "incident",
+                                        new JsonObject(story.latest().toString())))
+                                .toList());
+    }
+}

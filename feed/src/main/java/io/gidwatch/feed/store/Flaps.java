@@ -1,0 +1,64 @@
+package io.gidwatch.feed.store;
+
+import io.gidwatch.schemas.NodeEvent;
+import io.gidwatch.schemas.Port;
+import io.gidwatch.schemas.Snapshot;
+import io.vertx.core.json.JsonObject;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** When ports went down. Snapshots carry each port's total for the boot, so a missed snapshot loses no flap. */
+public record Flaps(Sql sql) {
+    /** Notes the flaps between two snapshots of a node. */
+    public void count(NodeEvent before, NodeEvent after, Instant at) {
+        Map<String, Long> known = new HashMap<>();
+        if (before.getBootId().equals(after.getBootId())) {
+            ports(before).forEach(port -> known.put(port.getName().getId(), port.getFlaps()));
+        }
+        for (Port port : ports(after)) {
+            long more = port.getFlaps() - known.getOrDefault(port.getName().getId(), 0L);
+            if (more > 0) {
+                sql.update(
+                        "INSERT INTO flaps VALUES (?, ?, ?, ?, ?)",
+                        at,
+                        after.getNode(),
+                        port.getName().getDevice(),
+                        port.getName().getNumber(),
+                        more);
+            }
+        }
+    }
+
+    private static List<Port> ports(NodeEvent event) {
+        Snapshot snapshot = event.getSnapshot();
+        return snapshot == null ? List.of() : snapshot.getPorts();
+    }
+
+    /** The ports that went down most often. */
+    public List<JsonObject> most(@Nullable String node, Instant since, int limit) {
+        return new Where()
+                .and("at >= ?", since)
+                .andIf("node = ?", node)
+                .list(
+                        sql,
+                        "SELECT node, device, port, total(count) AS flaps, max(at) AS last FROM flaps",
+                        "GROUP BY node, device, port ORDER BY flaps DESC, last DESC",
+                        limit,
+                        row -> new JsonObject()
+                                .put("node", row.getString("node"))
+                                .put("device", row.getString("device"))
+                                .put("port", row.getInt("port"))
+                                .put("flaps", row.getLong("flaps"))
+                                .put(
+                                        "lastAt",
+                                        Instant.ofEpochMilli(row.getLong("last"))
+                                                .toString()));
+    }
+
+    public void expire(Instant before) {
+        sql.update("DELETE FROM flaps WHERE at < ?", before);
+    }
+}

@@ -1,0 +1,91 @@
+package io.gidwatch.feed.store;
+
+import io.gidwatch.schemas.Incident;
+import io.gidwatch.schemas.IncidentState;
+import io.gidwatch.schemas.kafka.Codec;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** The latest revision of each incident. */
+public record Incidents(Sql sql) {
+    /** Whatever is null matches all. {@code since} and {@code until} bound the time of opening. */
+    public record Filter(
+            @Nullable IncidentState state,
+            @Nullable Boolean needsPerson,
+            @Nullable String node,
+            @Nullable String job,
+            @Nullable String fleetIncident,
+            @Nullable String text,
+            @Nullable Instant since,
+            @Nullable Instant until) {}
+
+    public void put(Incident incident) {
+        sql.update(
+                "INSERT OR REPLACE INTO incidents VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                incident.getId(),
+                incident.getNode(),
+                incident.getFleetIncidentId(),
+                incident.getOpenedAt(),
+                incident.getState() == IncidentState.OPEN
+                        ? null
+                        : Objects.requireNonNullElse(incident.getResolvedAt(), incident.getUpdatedAt()),
+                !incident.getNeedsPerson().isEmpty(),
+                incident.getSummary(),
+                Codec.encode(incident));
+        incident.getJobs()
+                .forEach(job ->
+                        sql.update("INSERT OR IGNORE INTO incident_jobs VALUES (?, ?)", job.getId(), incident.getId()));
+    }
+
+    public Optional<Incident> get(String id) {
+        return sql.first("SELECT avro FROM incidents WHERE id = ?", reader(), id);
+    }
+
+    /** Newest first. */
+    public List<Incident> open() {
+        return sql.list("SELECT avro FROM incidents WHERE resolved_at IS NULL ORDER BY +opened_at DESC", reader());
+    }
+
+    /** Newest first. */
+    public Page<Incident> find(Filter filter, @Nullable Place after, int limit) {
+        Where where = new Where()
+                .andIf("needs_person = ?", filter.needsPerson())
+                .andIf("node = ?", filter.node())
+                .andIf("id IN (SELECT incident FROM incident_jobs WHERE job = ?)", filter.job())
+                .andIf("fleet_incident = ?", filter.fleetIncident())
+                .andIf("instr(lower(concat_ws(' ', id, fleet_incident, summary)), lower(?))", filter.text())
+                .andIf("opened_at >= ?", filter.since())
+                .andIf("opened_at < ?", filter.until());
+        if (filter.state() != null) {
+            where.and(
+                    filter.state() == IncidentState.OPEN
+                            ? "rowid IN (SELECT rowid FROM incidents WHERE resolved_at IS NULL)"
+                            : "resolved_at NOT NULL");
+        }
+        if (after != null) {
+            where.and("(opened_at, id) < (?, ?)", after.number(), after.key());
+        }
+        return Page.of(
+                where.list(
+                        sql,
+                        "SELECT opened_at, id, avro FROM incidents",
+                        "ORDER BY opened_at DESC, id DESC",
+                        limit + 1,
+                        row -> Map.entry(new Place(row.getLong(1), row.getString(2)), reader().read(row))),
+                limit);
+    }
+
+    public void expire(Instant before) {
+        if (sql.update("DELETE FROM incidents WHERE resolved_at < ?", before) > 0) {
+            sql.update("DELETE FROM incident_jobs WHERE incident NOT IN (SELECT id FROM incidents)");
+        }
+    }
+
+    private Sql.Row<Incident> reader() {
+        return sql.avro(Incident.class, Incident.getClassSchema());
+    }
+}

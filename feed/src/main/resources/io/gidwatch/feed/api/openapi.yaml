@@ -1,0 +1,270 @@
+# The feed serves this as /api/openapi.json, after adding the schemas of the Avro records that it refers to.
+openapi: 3.1.0
+info:
+  title: gidwatch
+  version: "1"
+  description: >-
+    Read-only. Times are ISO 8601 in UTC, and an absent value is null. Later releases add fields and symbols: ignore
+    those that you do not know. An unknown parameter is refused.
+security: [{}, {bearer: []}, {basic: []}]
+paths:
+  /api/status:
+    get:
+      operationId: getStatus
+      summary: The mode, the budgets, the pauses, and whatever keeps gidwatch from doing its job
+      responses:
+        "200":
+          description: The status.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/incidents:
+    get:
+      operationId: listIncidents
+      summary: The latest revision of each incident, newest first
+      parameters:
+        - {name: state, in: query, schema: {$ref: "#/components/schemas/IncidentState"}}
+        - {name: needsPerson, in: query, schema: {type: boolean}}
+        - {name: fleetIncident, in: query, description: Only the members of this one., schema: {type: string}}
+        - {name: q, in: query, description: Text in its id or summary., schema: {type: string}}
+        - $ref: "#/components/parameters/node"
+        - $ref: "#/components/parameters/job"
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/until"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200":
+          description: A page. since and until bound the time of opening.
+          headers: {Link: {$ref: "#/components/headers/Link"}}
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Incident"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/incidents/{id}:
+    get:
+      operationId: getIncident
+      summary: An incident's latest revision
+      parameters: [$ref: "#/components/parameters/id"]
+      responses:
+        "200":
+          description: The incident.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Incident"}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/nodes:
+    get:
+      operationId: listNodes
+      summary: The nodes that a watcher or the scheduler has reported, by name
+      parameters:
+        - {name: state, in: query, schema: {$ref: "#/components/schemas/NodeState"}}
+        - {name: q, in: query, description: Text in its name., schema: {type: string}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 20000, default: 100}}
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200":
+          description: A page.
+          headers: {Link: {$ref: "#/components/headers/Link"}}
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Node"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/nodes/{id}:
+    get:
+      operationId: getNode
+      summary: A node, with its ports and their GID tables
+      parameters: [$ref: "#/components/parameters/id"]
+      responses:
+        "200":
+          description: The node.
+          content: {application/json: {schema: {$ref: "#/components/schemas/NodeInFull"}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/flaps:
+    get:
+      operationId: listFlaps
+      summary: The ports that went down most often, by default in the last 7 days
+      parameters:
+        - $ref: "#/components/parameters/node"
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: The worst first.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Flaps"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/jobs:
+    get:
+      operationId: listJobs
+      summary: Attempts, newest first. Jobs that were in no incident are kept for 7 days
+      parameters:
+        - {name: user, in: query, schema: {type: string}}
+        - {name: state, in: query, schema: {$ref: "#/components/schemas/JobState"}}
+        - {name: inIncident, in: query, description: Whether an incident names the job., schema: {type: boolean}}
+        - {name: q, in: query, description: "Text in its id, name or user.", schema: {type: string}}
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200":
+          description: A page.
+          headers: {Link: {$ref: "#/components/headers/Link"}}
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Job"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/jobs/{id}:
+    get:
+      operationId: getJob
+      summary: A job's attempts, oldest first
+      parameters: [$ref: "#/components/parameters/id"]
+      responses:
+        "200":
+          description: At least one.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Job"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/audit:
+    get:
+      operationId: searchAudit
+      summary: The audit trail, in the order in which things happened
+      parameters:
+        - {name: incident, in: query, description: With the events that led to it., schema: {type: string}}
+        - {name: order, in: query, schema: {type: string, enum: [oldest, newest], default: oldest}}
+        - name: format
+          in: query
+          description: Exports every match as a file, with no limit or cursor.
+          schema: {type: string, enum: [jsonl, csv]}
+        - $ref: "#/components/parameters/node"
+        - $ref: "#/components/parameters/job"
+        - $ref: "#/components/parameters/kind"
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/until"
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/cursor"
+      responses:
+        "200":
+          description: A page, or the export.
+          headers: {Link: {$ref: "#/components/headers/Link"}}
+          content:
+            application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Entry"}}}
+            application/x-ndjson: {}
+            text/csv: {}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/stream:
+    get:
+      operationId: followAudit
+      summary: New entries of the audit trail, as Server-Sent Events
+      description: >-
+        An entry's event is named for its kind in lower case, and its data is an Entry. The first event is start, or
+        reset if the stream cannot continue from Last-Event-ID and goes on from now. A status event, whose data is a
+        Status, comes every two seconds and has no id.
+      parameters:
+        - {name: Last-Event-ID, in: header, description: Continue after this event., schema: {type: string}}
+        - $ref: "#/components/parameters/kind"
+      responses:
+        "200":
+          description: The stream.
+          content: {text/event-stream: {}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/openapi.json:
+    get:
+      operationId: getContract
+      summary: This document
+      responses:
+        "200":
+          description: OpenAPI 3.1.
+          content: {application/json: {schema: {type: object}}}
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: The metrics of this process's roles
+      responses:
+        "200":
+          description: Prometheus's text format.
+          content: {text/plain: {}}
+  /healthz:
+    get:
+      operationId: getLiveness
+      summary: Whether the process responds
+      security: []
+      responses:
+        "200": {description: It does.}
+  /readyz:
+    get:
+      operationId: getReadiness
+      summary: Whether each of this process's roles can do its job
+      security: []
+      responses:
+        "200": {description: Each can.}
+        "503": {description: "One cannot. The body is an object whose array, problems, says why."}
+components:
+  securitySchemes:
+    bearer: {type: http, scheme: bearer}
+    basic: {type: http, scheme: basic, description: "Any user name, and the token as the password."}
+  headers:
+    Link:
+      description: Unless this is the last page, a relative link with rel="next".
+      schema: {type: string}
+  parameters:
+    id: {name: id, in: path, required: true, description: "Percent-encoded, its slashes too.", schema: {type: string}}
+    node: {name: node, in: query, description: A node's whole name., schema: {type: string}}
+    job: {name: job, in: query, description: A job's whole id., schema: {type: string}}
+    kind: {name: kind, in: query, description: "Kinds of entry, with commas between them.", schema: {type: string}}
+    since: {name: since, in: query, description: "A date or a time, in UTC unless it has an offset.", schema: {type: string}}
+    until: {name: until, in: query, description: "The same, and left out.", schema: {type: string}}
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+    cursor: {name: cursor, in: query, description: From the Link header. Opaque., schema: {type: string}}
+  responses:
+    Refusal:
+      description: "400 for a bad parameter, 401 or 403 for no access, 404 for nothing on record, 503 for too many clients."
+      content:
+        application/json: {schema: {type: object, required: [error], properties: {error: {type: string}}}}
+  schemas:
+    Status:
+      type: object
+      required: [processor, scheduler, problems, now]
+      properties:
+        processor: {anyOf: [{type: "null"}, $ref: "#/components/schemas/ClusterStatus"]}
+        scheduler: {anyOf: [{type: "null"}, $ref: "#/components/schemas/SchedulerHealth"]}
+        problems: {description: A sentence each., type: array, items: {type: string}}
+        now: {description: The feed's clock., type: string, format: date-time}
+    NodeState: {type: string, enum: [NEEDS_PERSON, INCIDENT, UNWATCHED, HEALTHY]}
+    Node:
+      type: object
+      required: [name, state, incidentId, drainedBy, drainReason]
+      properties:
+        name: {type: string}
+        state: {$ref: "#/components/schemas/NodeState"}
+        incidentId: {description: Its open incident., type: [string, "null"]}
+        drainedBy:
+          description: Null if the scheduler does not know the node.
+          anyOf: [{type: "null"}, $ref: "#/components/schemas/DrainedBy"]
+        drainReason: {type: [string, "null"]}
+    NodeInFull:
+      allOf: [$ref: "#/components/schemas/Node"]
+      required: [asOf, snapshot]
+      properties:
+        asOf:
+          description: When Kafka took the snapshot. One that repeats the last is stored only every ten minutes.
+          type: [string, "null"]
+          format: date-time
+        snapshot: {anyOf: [{type: "null"}, $ref: "#/components/schemas/Snapshot"]}
+    Flaps:
+      type: object
+      required: [node, device, port, flaps, lastAt]
+      properties:
+        node: {type: string}
+        device: {type: string}
+        port: {type: integer}
+        flaps: {type: integer}
+        lastAt: {type: string, format: date-time}
+    Entry:
+      type: object
+      required: [id, at, receivedAt, kind, nodes, jobs, incidentId, fleetIncidentId, text, record]
+      properties:
+        id: {description: Rises in the order in which this feed read them., type: integer}
+        at: {description: When it happened., type: string, format: date-time}
+        receivedAt: {description: When Kafka took it., type: string, format: date-time}
+        kind:
+          type: string
+          enum: [LINK, ADDRESS, GID, DEVICE, FAULT, EXPOSURE, NOTICE, DECISION, ACTION, INTENT, OUTCOME, COMMAND, GAP, UNREADABLE]
+        nodes: {type: array, items: {type: string}}
+        jobs: {type: array, items: {type: string}}
+        incidentId: {type: [string, "null"]}
+        fleetIncidentId: {type: [string, "null"]}
+        text: {description: For people. Its wording may change., type: string}
+        record:
+          description: >-
+            A NodeEvent for the first seven kinds, then an Incident, Action, Intent, Outcome or Command. For GAP and
+            UNREADABLE it says where the missing records belong.
+          type: object

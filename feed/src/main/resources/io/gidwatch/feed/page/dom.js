@@ -1,0 +1,64 @@
+// Builds and updates the page. Text only ever becomes a text node, and the server's policy forbids parsing any as HTML.
+
+/** An element. `what` is a tag with any classes, such as "p.faint". A plain object among the parts gives attributes. */
+export function el(what, ...parts) {
+  const [tag, ...classes] = what.split(".");
+  const element = document.createElement(tag);
+  if (classes.length) element.classList.add(...classes);
+  for (const part of parts.flat(Infinity)) {
+    if (part?.constructor === Object) {
+      for (const [name, value] of Object.entries(part)) element.setAttribute(name, value);
+    } else if (part != null && part !== false) {
+      element.append(part);
+    }
+  }
+  return element;
+}
+
+export const address = (kind, id) => `#/${kind}/${encodeURIComponent(id)}`;
+export const link = (kind, id, text = id) => el("a", { href: address(kind, id) }, text);
+export const pill = (tone, text) => el(`span.pill.${tone}`, text);
+export const faint = (...parts) => el("p.faint", parts);
+export const section = (title, ...parts) => el("section", el("h2", title), parts);
+export const field = (name, ...parts) => el("div", el("dt", name), el("dd", parts));
+export const time = (iso, length = 19) =>
+  el("time", { datetime: iso }, new Date(iso).toISOString().slice(0, length).replace("T", " "));
+
+/** A card with a table, or with `none` if there are no rows. A row is a list of cells. */
+export function table(heads, rows, none, classes = "") {
+  const body = el("tbody", rows.map((cells) => el("tr", cells.map((cell) => el("td", cell)))));
+  const head = el("thead", el("tr", heads.map((name) => el("th", name))));
+  return el("div.card", rows.length ? el(`table${classes}`, head, body) : faint(none));
+}
+
+/** A command to copy. Each word reaches the program as it is, whatever is in it. */
+export function command(...words) {
+  const quoted = words.map((word) => (/^[\w.,:/@%+=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`));
+  // Browsers offer the clipboard only on HTTPS and loopback. Elsewhere a click selects the command.
+  const copy = navigator.clipboard && el("button", { type: "button", "data-copy": "" }, "Copy");
+  return el("div.command", el("code", quoted.join(" ")), copy);
+}
+
+/** Makes `parent` show `children`, touching only what differs, so that focus, selection and open details survive. */
+export function update(parent, children) {
+  const wanted = children.flat(Infinity).filter(Boolean);
+  wanted.forEach((fresh, place) => {
+    const shown = parent.childNodes[place];
+    if (!shown) {
+      parent.append(fresh);
+    } else if (fresh.kept && fresh.parentNode === parent) {
+      while (parent.childNodes[place] !== fresh) parent.childNodes[place].remove();
+    } else if (shown.kept || fresh.kept || !isSame(shown, fresh)) {
+      if (shown.kept && wanted.includes(shown)) shown.before(fresh);
+      else shown.replaceWith(fresh);
+    } else if (!shown.isEqualNode(fresh)) {
+      update(shown, [...fresh.childNodes]);
+    }
+  });
+  while (parent.childNodes.length > wanted.length) parent.lastChild.remove();
+}
+
+function isSame(shown, fresh) {
+  if (shown.nodeName === "DETAILS" && shown.id === fresh.id) fresh.open = shown.open;
+  return shown.cloneNode().isEqualNode(fresh.cloneNode());
+}

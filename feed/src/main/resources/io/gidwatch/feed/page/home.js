@@ -1,0 +1,59 @@
+// The first page: what is wrong now, the budgets, the fleet, and what went wrong lately.
+import { get } from "./api.js";
+import { cards, flapTable, incidentTable } from "./cards.js";
+import { el, field, section } from "./dom.js";
+import { live } from "./live.js";
+import { fleetMap } from "./map.js";
+import { count } from "./words.js";
+
+const MOST_CARDS = 30;
+
+function headline(open) {
+  const needing = open.filter((incident) => incident.needsPerson.length).length;
+  if (needing) return el("h1.bad", `${count(needing, "incident")} ${needing === 1 ? "needs" : "need"} a person`);
+  if (open.length) return el("h1.warn", count(open.length, "open incident"));
+  // With a part of gidwatch down, or nothing watched, quiet proves nothing.
+  const sure = !live.lostAt && live.status?.problems.length === 0 && live.status.processor?.watchedNodes > 0;
+  return sure ? el("h1.good", "No open incidents") : el("h1", "No open incidents are known");
+}
+
+function figures(status) {
+  const would = status.mode === "ACT" ? "" : ", had it acted";
+  const budget = (used, most) => [`${used} of at most ${most}`, el("meter", { value: used, max: most, high: most * 0.8, optimum: 0, "aria-hidden": true })];
+  const unwatched = status.unwatchedNodes.length;
+  const blind = Object.entries(status.blindSpots).map(([spot, nodes]) => el("p", `On ${count(nodes, "node")}: ${spot}`));
+  const warnings = [...blind, ...(live.status.scheduler?.warnings ?? []).map((warning) => el("p", warning))];
+  return el(
+    "div.card",
+    el(
+      "dl.columns.figures",
+      field(`Nodes drained${would}`, budget(status.drainedNodes, status.drainBudget)),
+      field(`Requeues in 10 minutes${would}`, budget(status.recentRequeues, status.requeueBudget)),
+      field("Watched", count(status.watchedNodes, "node"), unwatched > 0 && el("b.warn", `, ${unwatched} not`)),
+      field("Scheduler", live.status.scheduler?.scheduler ?? "unknown"),
+    ),
+    warnings.length > 0 && el("details", { id: "warnings" }, el("summary", count(warnings.length, "warning")), warnings),
+  );
+}
+
+export async function home() {
+  if (!live.open) return [el("h1", "Connecting to the feed")];
+  const [resolved, flaps] = await Promise.all([get("incidents", { state: "resolved", limit: 8 }), get("flaps", { limit: 8 })]);
+  const open = [...live.open.values()];
+  const shown = cards(open);
+  return [
+    el(
+      "div",
+      headline(open),
+      el("div", shown.slice(0, MOST_CARDS)),
+      shown.length > MOST_CARDS && el("p", el("a", { href: "#/incidents?state=open" }, `${shown.length - MOST_CARDS} more`)),
+    ),
+    el("div", live.status?.processor && figures(live.status.processor)),
+    fleetMap(),
+    el(
+      "div.halves",
+      section("Resolved lately", incidentTable(resolved, "None.")),
+      section("Ports that flap most, in 7 days", flapTable(flaps)),
+    ),
+  ];
+}

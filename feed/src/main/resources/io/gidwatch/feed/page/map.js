@@ -1,0 +1,126 @@
+// The fleet as one square a node, in the order of their names. It is one canvas, so 10,000 nodes cost no elements.
+import { all } from "./api.js";
+import { address, el, link, update } from "./dom.js";
+import { live } from "./live.js";
+
+const REFRESH_MILLIS = 15_000;
+const AREA = 330_000;
+const STATES = {
+  needs_person: "needs a person",
+  incident: "has an incident",
+  drained: "drained",
+  unwatched: "has no watcher",
+  healthy: "healthy",
+};
+
+const canvas = el("canvas", { tabindex: 0, role: "application", "aria-label": "Fleet map. Arrow keys move, Enter opens the node." });
+const filter = el("input", { type: "search", placeholder: "Filter by name", "aria-label": "Filter the map by name" });
+const counts = el("div.legend");
+const caption = el("p.faint", { "aria-live": "polite" });
+const map = el("section", el("h2", "Fleet"), el("div.card", el("div.legend", counts, filter), canvas, caption));
+map.kept = true;
+
+let fleet = [];
+let fetchedAt = 0;
+let cells = [];
+let size = 1;
+let columns = 1;
+let chosen = -1;
+
+export function fleetMap() {
+  if (Date.now() - fetchedAt > (fleet.length > 2000 ? REFRESH_MILLIS : 1000)) {
+    fetchedAt = Date.now();
+    const order = new Intl.Collator("en", { numeric: true });
+    all("nodes", { limit: 20_000 }).then(
+      (nodes) => {
+        fleet = nodes.sort((a, b) => order.compare(a.name, b.name));
+        draw();
+      },
+      () => (fetchedAt = 0),
+    );
+  }
+  requestAnimationFrame(draw);
+  return map;
+}
+
+/** Incidents come from the stream, which is newer than the list of nodes. */
+function stateOf(node, incident) {
+  if (incident) return incident.needsPerson.length ? "needs_person" : "incident";
+  if (node.state === "UNWATCHED") return "unwatched";
+  return node.drainedBy && node.drainedBy !== "NOBODY" ? "drained" : "healthy";
+}
+
+function draw() {
+  if (!canvas.isConnected) return;
+  const incidents = new Map([...(live.open?.values() ?? [])].map((incident) => [incident.node, incident]));
+  const wanted = filter.value.trim().toLowerCase();
+  cells = fleet
+    .filter((node) => node.name.toLowerCase().includes(wanted))
+    .map((node) => ({ node, state: stateOf(node, incidents.get(node.name)) }));
+  const total = (state) => cells.filter((cell) => cell.state === state).length.toLocaleString("en");
+  update(counts, Object.entries(STATES).map(([state, words]) => el("span", el(`i.${state}`), `${words}: ${total(state)}`)));
+
+  const width = canvas.clientWidth;
+  size = Math.min(30, Math.max(4, Math.floor(Math.sqrt(AREA / Math.max(1, cells.length)))));
+  columns = Math.max(1, Math.floor(width / size));
+  canvas.width = width * devicePixelRatio;
+  canvas.height = Math.max(1, Math.ceil(cells.length / columns)) * size * devicePixelRatio;
+  const pen = canvas.getContext("2d");
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  const gap = size > 12 ? 3 : 1;
+  // The gravest come last, and small ones get a ring, so that one node in 10,000 can be found, and not by colour alone.
+  for (const state of Object.keys(STATES).reverse()) {
+    pen.fillStyle = pen.strokeStyle = getComputedStyle(counts.querySelector(`.${state}`)).color;
+    cells.forEach((cell, place) => {
+      if (cell.state !== state) return;
+      const [x, y] = corner(place);
+      pen.fillRect(x, y, size - gap, size - gap);
+      if (size <= 12 && (state === "needs_person" || state === "incident")) pen.strokeRect(x - 2.5, y - 2.5, size + 4, size + 4);
+    });
+  }
+  const cell = cells[chosen];
+  if (cell) {
+    pen.strokeStyle = getComputedStyle(canvas).color;
+    pen.lineWidth = 2;
+    pen.strokeRect(...corner(chosen), size - gap, size - gap);
+  }
+  const hint = cells.length ? "Point at a node, or use the arrow keys." : "No nodes.";
+  const about = cell && `: ${STATES[cell.state]}${cell.node.drainReason ? `. ${cell.node.drainReason}` : ""}`;
+  update(caption, [cell ? el("span", link("nodes", cell.node.name), about) : el("span", hint)]);
+}
+
+const corner = (place) => [(place % columns) * size, Math.floor(place / columns) * size];
+
+function choose(place) {
+  if (place !== chosen && cells[place]) {
+    chosen = place;
+    draw();
+  }
+}
+
+function placeOf(event) {
+  const column = Math.floor(event.offsetX / size);
+  return column < columns ? Math.floor(event.offsetY / size) * columns + column : -1;
+}
+
+function open(place) {
+  if (cells[place]) location.hash = address("nodes", cells[place].node.name);
+}
+
+canvas.addEventListener("pointermove", (event) => choose(placeOf(event)));
+canvas.addEventListener("click", (event) => open(placeOf(event)));
+canvas.addEventListener("focus", () => choose(Math.max(0, chosen)));
+canvas.addEventListener("keydown", (event) => {
+  const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[event.key];
+  if (step) {
+    event.preventDefault();
+    choose(chosen + step);
+  } else if (event.key === "Enter") {
+    open(chosen);
+  }
+});
+filter.addEventListener("input", () => {
+  chosen = -1;
+  draw();
+});
+addEventListener("resize", draw);

@@ -1,0 +1,98 @@
+// The pages of one incident, fleet incident, node and job.
+import { all, get, one } from "./api.js";
+import { byUrgency, card, cards, flapTable, incidentTable } from "./cards.js";
+import { command, el, faint, link, pill, section, table, time } from "./dom.js";
+import { beforeAndAfter, gidTable } from "./gids.js";
+import { history } from "./history.js";
+import { live } from "./live.js";
+import { count, jobName, lower, portName, verdict } from "./words.js";
+
+const unknown = (what, id) => [el("h1", `No ${what} ${id} is on record`), faint("Check the name, or search for a part of it.")];
+
+export async function incident(id, query) {
+  const [found, timeline] = await Promise.all([one("incidents", id), history("Timeline", { incident: id }, query.cursor)]);
+  if (!found) return unknown("incident", id);
+  const tables = found.faults.map(beforeAndAfter).filter(Boolean);
+  const jobs = found.jobs.map((job) => [jobName(job), verdict(job), job.why, job.handling]);
+  return [
+    el("h1", `Incident ${id}`),
+    card([found], [link("nodes", found.node), found.fleetIncidentId && [", part of ", link("fleet", found.fleetIncidentId)]]),
+    el("div", tables.length > 0 && section("GID table", tables)),
+    section("Jobs on the node", table(["Job", "Verdict", "Why", "Handling"], jobs, "None.")),
+    timeline,
+    section("In a terminal", command("gidwatch", "audit", "--incident", id)),
+  ];
+}
+
+export async function fleet(id) {
+  const members = (await all("incidents", { fleetIncident: id, limit: 1000 })).sort(byUrgency);
+  if (!members.length) return unknown("fleet incident", id);
+  return [
+    el("h1", `Fleet incident ${id}`),
+    card(members, count(members.length, "node")),
+    section("If this is maintenance", command("gidwatch", "pause", "--for", "2h", "--reason", id)),
+    section(members.length > 1000 ? "The 1,000 most urgent" : "Its nodes", incidentTable(members.slice(0, 1000))),
+  ];
+}
+
+function port({ name, up, role, index, baselineIndex, table: slots, flaps }) {
+  const indexes = [...new Set(slots.map((slot) => slot.index).concat(baselineIndex ?? []))].sort((a, b) => a - b);
+  const mark = (at) => {
+    if (at === index) return [baselineIndex === null || at === baselineIndex ? "good" : "warn", "job GID"];
+    return at === baselineIndex ? ["bad", "jobs expect it here"] : null;
+  };
+  const state = pill(up ? "good" : role === "UNUSED" ? "quiet" : "bad", up ? "up" : "down");
+  const about = el("span.faint", ` ${lower(role)} port, ${count(flaps, "flap")} since boot`);
+  return el("div.card", gidTable([`${portName(name)} `, state, about], indexes, slots, mark));
+}
+
+export async function node(name, query) {
+  const [found, incidents, flaps, past] = await Promise.all([
+    one("nodes", name),
+    get("incidents", { node: name, limit: 20 }),
+    get("flaps", { node: name }),
+    history("History", { node: name, order: "newest" }, query.cursor),
+  ]);
+  if (!found) return [unknown("node", name), past];
+  const drained = found.drainedBy && found.drainedBy !== "NOBODY";
+  const by = found.drainedBy === "GIDWATCH" ? "gidwatch" : "someone else";
+  return [
+    el("h1", `Node ${name}`),
+    el(
+      "div",
+      found.state === "UNWATCHED" && el("p", el("b.warn", "It has no watcher. "), "To start one, run there as root:", command("gidwatch", "watch")),
+      drained && el("p", el("b.warn", `Drained by ${by}. `), found.drainReason),
+      found.snapshot?.blindSpots.map((spot) => el("p", el("b.warn", "Blind spot: "), spot)),
+      cards([...(live.open?.values() ?? [])].filter((open) => open.node === name)),
+    ),
+    el("div", found.snapshot && section(["Ports, as of ", time(found.asOf)], el("div.halves", found.snapshot.ports.map(port)))),
+    el("div.halves", section("Latest incidents", incidentTable(incidents, "None.")), section("Flaps in 7 days", flapTable(flaps))),
+    past,
+    section("Before maintenance", command("gidwatch", "pause", name, "--for", "2h", "--reason", "maintenance")),
+  ];
+}
+
+export function attemptTable(attempts, none) {
+  const nodes = ({ nodes: names }) => [names.slice(0, 6).map((name) => [link("nodes", name), " "]), names.length > 6 && `and ${names.length - 6} more`];
+  const row = (job) => [jobName(job), String(job.restarts), lower(job.state), job.startedAt && time(job.startedAt), job.endedAt && time(job.endedAt), nodes(job)];
+  return table(["Job", "Restarts", "State", "Started", "Ended", "Nodes"], attempts.map(row), none);
+}
+
+export async function job(id, query) {
+  const [attempts, incidents, past] = await Promise.all([
+    one("jobs", id),
+    get("incidents", { job: id }),
+    history("History", { job: id }, query.cursor),
+  ]);
+  if (!attempts && !incidents.length) return unknown("job", id);
+  const verdicts = incidents.flatMap((each) =>
+    each.jobs.filter((seen) => seen.id === id).map((seen) => [link("incidents", each.id, time(each.openedAt)), link("nodes", each.node), verdict(seen), seen.why, seen.handling]),
+  );
+  return [
+    el("h1", `Job ${id}`),
+    attemptTable(attempts ?? [], "The scheduler's record of it is gone."),
+    section("What gidwatch made of it", table(["Incident", "Node", "Verdict", "Why", "Handling"], verdicts, "It was in no incident.")),
+    past,
+    section("In a terminal", command("gidwatch", "audit", `--job=${id}`)),
+  ];
+}

@@ -1,0 +1,101 @@
+package io.gidwatch.feed;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.gidwatch.feed.store.Database;
+import io.gidwatch.feed.store.Incidents;
+import io.gidwatch.feed.store.Nodes;
+import io.gidwatch.feed.store.StoreException;
+import io.gidwatch.schemas.IncidentState;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import java.util.zip.GZIPInputStream;
+import org.apache.avro.specific.SpecificRecord;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class DatabaseTest {
+    @TempDir
+    Path folder;
+
+    /** Each is what the demo had stored after its first incident, under one version. They never change. */
+    static List<Path> released() throws IOException {
+        try (Stream<Path> files = Files.list(Path.of("src/test/released"))) {
+            return files.toList();
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("released")
+    void everyReleasedVersionOpensWhole(Path released) throws IOException {
+        Path file = folder.resolve(Database.FILE);
+        try (InputStream in = new GZIPInputStream(Files.newInputStream(released))) {
+            Files.copy(in, file);
+        }
+        try (Database database = Database.open(file, "demo", Records.START)) {
+            database.write(sql -> {
+                Incidents.Filter all = new Incidents.Filter(null, null, "sim1", null, null, null, null, null);
+                assertThat(new Incidents(sql).find(all, null, 9).items())
+                        .singleElement()
+                        .matches(incident -> incident.getState() == IncidentState.RESOLVED)
+                        .matches(incident -> incident.getOutcomes().size() == 3);
+                assertThat(new Nodes(sql).snapshot("sim6")).isPresent();
+                assertThat(sql.number("SELECT count(*) FROM entries WHERE kind = 'OUTCOME'"))
+                        .isEqualTo(3);
+            });
+        }
+    }
+
+    @Test
+    void aLaterVersionsFileOrAnotherClustersIsRefusedAndLeftAlone() throws Exception {
+        Path file = folder.resolve(Database.FILE);
+        new Bench(folder).close();
+        assertThatThrownBy(() -> Database.open(file, "other", Records.START)).hasMessageContaining("cluster 'c'");
+
+        try (Connection later = DriverManager.getConnection("jdbc:sqlite:" + file)) {
+            later.createStatement().execute("PRAGMA user_version = 99");
+        }
+        byte[] before = Files.readAllBytes(file);
+        assertThatThrownBy(() -> new Bench(folder)).hasMessageContaining("version 99, from a later gidwatch");
+        assertThatThrownBy(() -> Database.openToRead(file)).hasMessageContaining("version 99");
+        assertThat(file).hasBinaryContent(before);
+    }
+
+    @Test
+    void somethingElseUnderItsNameIsRefusedAndLeftAlone() throws IOException {
+        Path file = Files.writeString(folder.resolve(Database.FILE), "not a database, but somebody's notes");
+
+        assertThatThrownBy(() -> new Bench(folder))
+                .isInstanceOf(IOException.class)
+                .hasMessageContaining(file.toString());
+        assertThat(file).hasContent("not a database, but somebody's notes");
+    }
+
+    @Test
+    void aBatchThatMeetsAFullDiskLeavesNothingAndGoesInOnceThereIsRoom() throws IOException {
+        SpecificRecord[] batch = IntStream.rangeClosed(1, 200)
+                .mapToObj(i -> Records.carrierLost("n1", i, i))
+                .toArray(SpecificRecord[]::new);
+        try (Bench bench = new Bench(Files.createDirectory(folder.resolve("a b?c#d")))) {
+            bench.database.write(sql -> sql.number("PRAGMA max_page_count = 1"));
+            assertThatThrownBy(() -> bench.file(300, batch))
+                    .isInstanceOf(StoreException.class)
+                    .hasMessageContaining("full");
+            assertThat(bench.trail(null, null, null)).isEmpty();
+
+            bench.database.write(sql -> sql.number("PRAGMA max_page_count = 100000"));
+            bench.file(300, batch);
+            assertThat(bench.trail("n1", null, null)).hasSize(200);
+        }
+    }
+}

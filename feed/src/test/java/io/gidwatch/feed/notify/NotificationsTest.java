@@ -1,0 +1,131 @@
+package io.gidwatch.feed.notify;
+
+import static io.gidwatch.feed.Records.START;
+import static io.gidwatch.feed.Records.incident;
+import static io.gidwatch.feed.Records.outcome;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gidwatch.feed.notify.Outbox.Letter;
+import io.gidwatch.schemas.Incident;
+import io.gidwatch.schemas.IncidentState;
+import io.gidwatch.schemas.Reason;
+import io.vertx.core.json.JsonObject;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class NotificationsTest {
+    private final Changes changes = new Changes();
+    private final Outbox outbox = new Outbox(() -> new Message("c", "https://head.example/"));
+    private Instant now = START;
+    private long offset;
+
+    private void see(Incident.Builder revision) {
+        Incident incident = revision.build();
+        outbox.add(incident, changes.in(incident), offset++, now);
+    }
+
+    private Letter dueAfter(Duration wait) {
+        now = now.plus(wait);
+        assertThat(outbox.due(now.minusMillis(1))).isNull();
+        return outbox.due(now);
+    }
+
+    private static String text(Letter letter) {
+        return letter.message().asJson(letter.id()).getString("text");
+    }
+
+    @Test
+    void aFaultAndItsRequeueAreOneMessageAndTheEndIsAnother() {
+        Incident.Builder incident = incident("n1", 0, "train");
+        see(incident);
+        see(incident.setOutcomes(List.of(outcome("n1-0", "n1", 2, null))));
+        Letter first = dueAfter(Outbox.GATHER);
+        outbox.done(first, now);
+        see(incident.setState(IncidentState.RESOLVED).setRevision(3));
+        Letter second = dueAfter(Outbox.GATHER);
+
+        assertThat(text(first).lines())
+                .containsExactly(
+                        "gidwatch c: n1, open",
+                        "n1 GID_MOVED it moved",
+                        "n1 job 7 (train) hit: it held it.",
+                        "n1 requeued job 7");
+        assertThat(first.end()).isEqualTo(2);
+        assertThat(text(second).lines()).containsExactly("gidwatch c: n1, resolved", "n1 resolved");
+        assertThat(second.message().asJson(second.id()).getMap())
+                .containsEntry("id", "n1-0.3")
+                .containsEntry("link", "https://head.example/#/incidents/n1-0");
+    }
+
+    @Test
+    void aFaultThatComesAndGoesARetryAndANeedWithAnotherCountAreNoNews() {
+        Incident incident = incident("n1", 0, "train")
+                .setOutcomes(List.of(outcome("n1-0", "n1", 2, Reason.REQUEUE_BUDGET)))
+                .setNeedsPerson(List.of("Job 7: tried 3 times."))
+                .build();
+        assertThat(changes.in(incident)).hasSize(4);
+
+        incident.getFaults().get(0).setClearedAt(START);
+        incident.setOutcomes(List.of(outcome("n1-0", "n1", 9, Reason.REQUEUE_BUDGET)));
+        incident.setNeedsPerson(List.of("Job 7: tried 4 times."));
+        assertThat(changes.in(incident)).isEmpty();
+
+        incident.setNeedsPerson(List.of("Job 8: tried 4 times."));
+        assertThat(changes.in(incident)).containsExactly("NEEDS A PERSON: Job 8: tried 4 times.");
+    }
+
+    @Test
+    void aStormIsOneShortMessageLedByWhatNeedsAPersonAndTheNextWaitsAMinute() {
+        for (int node = 0; node < 1000; node++) {
+            see(incident("n" + node, 0, "train")
+                    .setFleetIncidentId("fleet-1")
+                    .setNeedsPerson(node == 900 ? List.of("Help.") : List.of()));
+        }
+        Letter storm = dueAfter(Outbox.GATHER);
+        outbox.done(storm, now);
+        see(incident("late", 0, "train").setFleetIncidentId("fleet-1"));
+
+        assertThat(text(storm))
+                .contains("1000 incidents changed. 1 need a person", "and 980 more", "n900 NEEDS A PERSON: Help.")
+                .hasLineCount(5);
+        assertThat(storm.message().asJson("").getJsonArray("incidents")).hasSize(100);
+        assertThat(text(dueAfter(Outbox.STORM_PAUSE))).contains("late");
+    }
+
+    @Test
+    void aMessageIsTriedAgainUnchangedLessAndLessOftenAndInTheEndGivenUp() {
+        see(incident("n1", 0, "train"));
+        Letter letter = dueAfter(Outbox.GATHER);
+        String said = text(letter);
+        see(incident("n2", 0, "train"));
+
+        for (int seconds : new int[] {1, 2, 4, 8, 16, 32, 60, 60}) {
+            assertThat(outbox.failed(letter, Duration.ZERO, now)).isTrue();
+            assertThat(text(dueAfter(Duration.ofSeconds(seconds)))).isEqualTo(said);
+        }
+        outbox.failed(letter, Duration.ofMinutes(5), now);
+        assertThat(dueAfter(Duration.ofMinutes(5))).isSameAs(letter);
+
+        now = letter.since().plus(Outbox.GIVE_UP);
+        assertThat(outbox.failed(letter, Duration.ZERO, now.minusMillis(1))).isTrue();
+        assertThat(outbox.failed(letter, Duration.ZERO, now)).isFalse();
+        outbox.done(letter, now);
+        assertThat(text(outbox.due(now))).contains("n2").doesNotContain("n1");
+    }
+
+    @Test
+    void aJobsNameCannotMentionLinkOrLeaveTheCodeBlockInSlack() {
+        see(incident("n1", 0, "```<!channel>\n<https://x.example|a&b>"));
+        JsonObject slack = dueAfter(Outbox.GATHER).message().forSlack();
+
+        assertThat(slack.getString("text")).isEqualTo("""
+                ```
+                gidwatch c: n1, open
+                n1 GID_MOVED it moved
+                n1 job 7 ('''&lt;!channel&gt;?&lt;https://x.example|a&amp;b&gt;) hit: it held it.
+                ```
+                <https://head.example/#/incidents/n1-0>""");
+    }
+}

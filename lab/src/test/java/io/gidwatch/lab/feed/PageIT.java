@@ -1,0 +1,203 @@
+package io.gidwatch.lab.feed;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gidwatch.lab.bench.Launched;
+import io.gidwatch.node.Cli;
+import io.gidwatch.node.ConfigFile;
+import io.gidwatch.schemas.EventKind;
+import io.gidwatch.schemas.Incident;
+import io.gidwatch.schemas.NodeEvent;
+import io.gidwatch.schemas.Phase;
+import io.gidwatch.schemas.Snapshot;
+import io.gidwatch.schemas.kafka.Kafka;
+import io.gidwatch.schemas.kafka.Topic;
+import io.gidwatch.server.ServerMain;
+import io.gidwatch.server.broker.EmbeddedBroker;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.Writer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.openqa.selenium.By;
+import org.openqa.selenium.Keys;
+
+/** The page in a real browser, served by a feed in a process of its own. It leaves screenshots in target. */
+class PageIT {
+    private static final String TAG = "<img src=x onerror=alert(1)>";
+
+    @TempDir
+    static Path folder;
+
+    private static EmbeddedBroker broker;
+    private static Browser browser;
+
+    @BeforeAll
+    static void start() throws IOException {
+        broker = new EmbeddedBroker("lab", folder.resolve("kafka"), null);
+        browser = new Browser();
+    }
+
+    @AfterAll
+    static void stop() {
+        browser.close();
+        broker.close();
+    }
+
+    @AfterEach
+    void theConsoleHasNoErrors() {
+        assertThat(browser.complaints()).isEmpty();
+    }
+
+    private static String config(Kafka kafka, String more) throws IOException {
+        return "--config="
+                + Files.writeString(
+                        folder.resolve(kafka.cluster() + ".yaml"),
+                        ConfigFile.write(kafka.cluster(), kafka.settings()) + more);
+    }
+
+    @Test
+    void anIncidentIsFollowedFromFaultToReleaseThroughARestartOfTheFeedWithNoReload() throws Exception {
+        String config = config(broker.kafka(), "");
+        try (Launched feed = new Launched(folder.resolve("feed"), "serve", "--roles=feed", config);
+                SimulatedCluster cluster =
+                        new SimulatedCluster(broker.kafka(), folder, List.of("gpu017", "gpu018", "gpu019"))) {
+            browser.driver.get(feed.awaitReady().url(""));
+            browser.driver.executeScript("window.neverReloaded = true");
+            browser.awaitText("body", "acting", "Live", "No open incidents", "0 of at most 1", "3 nodes", "healthy: 3");
+
+            cluster.moveGidUnder("gpu017", "4711", "pretrain-70b");
+            browser.awaitText(
+                    "article",
+                    "moved from index 3 to 4",
+                    "pretrain-70b",
+                    "Drained",
+                    "Requeued job 4711",
+                    "gidwatch repair");
+            browser.screenshot("one-incident");
+            cluster.moveGidUnder("gpu018", "4712", TAG);
+            browser.awaitText("main", "needs a person", "gpu018", TAG, "Withheld: drain (drain budget)", "gpu017");
+            browser.screenshot("home");
+
+            browser.press("j", "j", Keys.ENTER);
+            browser.awaitText("main", "Incident gpu017-", "Before", "After", "Timeline");
+            browser.awaitText(".gids tr.warn", "3 10.200.0.17 v2", "moved to 4", "4 10.200.0.17 v2", "moved from 3");
+            browser.screenshot("incident");
+
+            feed.close();
+            browser.awaitText("header", "Disconnected", "What you see is old");
+            assertThat(browser.text("article")).contains("Requeued job 4711");
+            browser.screenshot("disconnected");
+            cluster.repair("gpu017");
+            feed.start();
+            browser.awaitText("article", "resolved", "Released the node", "Nothing.");
+            browser.awaitText(
+                    ".history", "carrier lost", "address 10.200.0.17/24 removed", "drained", "released", "Resolved.");
+            assertThat(browser.text("header")).contains("Live").doesNotContain("What you see is old");
+
+            showsUsersTextAsText(config);
+            assertThat(browser.driver.executeScript("return window.neverReloaded"))
+                    .isEqualTo(true);
+
+            browser.driver.navigate().refresh();
+            browser.awaitText("main", "Node gpu018", "jobs expect it here", "mlx5_0:1 1", "History");
+            browser.click("#theme");
+            assertThat(browser.driver.findElement(By.tagName("body")).getCssValue("background-color"))
+                    .isEqualTo("rgba(15, 19, 24, 1)");
+            browser.screenshot("node-dark");
+        }
+    }
+
+    private static void showsUsersTextAsText(String config) throws IOException {
+        PrintWriter nowhere = new PrintWriter(Writer.nullWriter());
+        Cli.run(new ServerMain(), nowhere, nowhere, "pause", "gpu019", "--reason", TAG, config);
+        browser.awaitText("header", "Paused on gpu019", TAG);
+        browser.press("/", "<IMG", Keys.ENTER);
+        browser.awaitText("main", "Search for <IMG", "Jobs", "4712 " + TAG);
+        browser.click("main a[href='#/jobs/4712']");
+        browser.awaitText("main", "Job 4712", TAG, "What gidwatch made of it", "hit", "History", TAG);
+        browser.screenshot("job");
+        assertThat(browser.driver.findElements(By.cssSelector("img[src=x]"))).isEmpty();
+        browser.click("main a[href='#/nodes/gpu018']");
+        browser.awaitText("main", "Node gpu018", TAG);
+    }
+
+    @Test
+    void behindATokenTenThousandNodesFitAMapAndAThousandFaultsOneCard() throws Exception {
+        Kafka kafka = new Kafka("large", broker.kafka().settings());
+        Path token = Files.writeString(folder.resolve("token"), "0123456789abcdef");
+        String config = config(kafka, "http: {token_file: " + token + "}");
+        try (Launched feed = new Launched(folder.resolve("large"), "serve", "--roles=feed", config).awaitReady();
+                Producer<String, byte[]> producer = kafka.producer(Map.of())) {
+            List<ProducerRecord<String, byte[]>> records = new ArrayList<>();
+            for (int n = 1; n <= 10_000; n++) {
+                records.add(kafka.record(Topic.NODE_EVENTS, snapshot("gpu" + n)));
+                if ((n > 3000 && n <= 4001) || n == 8765) {
+                    records.add(kafka.record(Topic.INCIDENTS, incident("gpu" + n, n == 8765)));
+                }
+            }
+            Kafka.sendAll(producer, records);
+            assertThat(feed.get("api/status")).isEmpty();
+
+            browser.driver.get(feed.url("").replace("//", "//oncall:0123456789abcdef@"));
+            browser.awaitText(
+                    "body",
+                    "The processor has not reported",
+                    "1 incident needs a person",
+                    "gpu8765",
+                    "Fleet incident: 1,001 nodes",
+                    "has an incident: 1,001",
+                    "healthy: 8,998");
+            assertThat(browser.driver.findElements(By.cssSelector("main *"))).hasSizeLessThan(200);
+            browser.driver.executeScript("document.querySelector('canvas').scrollIntoView({block: 'end'})");
+            browser.screenshot("fleet");
+
+            browser.driver.findElement(By.cssSelector(".legend input")).sendKeys("gpu876");
+            browser.awaitText(".legend", "needs a person: 1", "healthy: 10");
+            browser.press(Keys.TAB, Keys.ARROW_RIGHT.toString().repeat(6));
+            browser.awaitText("[aria-live]", "gpu8765: needs a person");
+            browser.press(Keys.ENTER);
+            browser.awaitText("main", "Node gpu8765", "Mend it.");
+        }
+    }
+
+    private static NodeEvent snapshot(String node) {
+        return NodeEvent.newBuilder()
+                .setCluster("large")
+                .setNode(node)
+                .setBootId("boot")
+                .setSequence(0)
+                .setUptimeMillis(1)
+                .setTime(Instant.now())
+                .setKind(EventKind.SNAPSHOT)
+                .setSnapshot(Snapshot.newBuilder()
+                        .setPhase(Phase.RUNNING)
+                        .setPeriodMillis(30_000)
+                        .build())
+                .build();
+    }
+
+    private static Incident incident(String node, boolean alone) {
+        return Incident.newBuilder()
+                .setId(node + "-1")
+                .setCluster("large")
+                .setNode(node)
+                .setSummary("mlx5_0: the port has been down for 10 s")
+                .setNeedsPerson(alone ? List.of("Mend it.") : List.of())
+                .setFleetIncidentId(alone ? null : "fleet-1")
+                .setOpenedAt(Instant.now())
+                .setUpdatedAt(Instant.now())
+                .build();
+    }
+}
