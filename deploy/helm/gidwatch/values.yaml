@@ -1,4 +1,4 @@
-# gidwatch's own configuration, as in docs/configuration.md, but for node, kafka and kafka_file, which the chart sets.
+# gidwatch's own configuration, as in docs/configuration.md, but for node, http and Kafka, which the chart sets.
 config:
   cluster: default
   mode: observe
@@ -9,10 +9,6 @@ kafka:
   # Their other keys, such as a trust store, appear in /secrets/kafka. With neither, the server embeds a broker.
   serverSecret: ""
   watcherSecret: ""
-  # The embedded broker's volume, which holds all of gidwatch's state. An empty class means the cluster's default.
-  storage:
-    size: 10Gi
-    className: ""
 
 # Names of Secrets with which to pull the images.
 imagePullSecrets: []
@@ -20,10 +16,17 @@ imagePullSecrets: []
 server:
   # Required. deploy/images/build makes it.
   image: ""
-  # More than one needs a Kafka of your own. The others stand by.
+  # More than one needs a Kafka of your own. The others stand by. Several have no volume, so their audit trails reach
+  # back only as far as Kafka does.
   replicas: 1
-  # A Secret whose keys appear in /secrets/hook, for config.hook.secret_file.
+  # The volume for the audit trail and the embedded broker. An empty class means the cluster's default.
+  storage:
+    size: 10Gi
+    className: ""
+  # A Secret whose keys appear in /secrets/hook, for config.hook.secret_file and the url_file of notifications.
   hookSecret: ""
+  # A Secret with the key token. It opens the page, the API and the metrics, on the pod's port 8470.
+  httpSecret: ""
   # The heap may take 60% of the memory limit.
   resources:
     requests: {cpu: 250m, memory: 1Gi}
@@ -40,6 +43,8 @@ watcher:
   # A device plugin's resource that grants every RDMA device and is shared, such as rdma/hca_shared. With one, the
   # watcher is not privileged.
   rdmaResource: ""
+  # A Secret with the key token. It opens the metrics, on each node's port 8471.
+  httpSecret: ""
   # The folder on each node for its baselines and its spool.
   hostPath: /var/lib/gidwatch
   # There is no CPU limit, since a throttled watcher would see changes late.

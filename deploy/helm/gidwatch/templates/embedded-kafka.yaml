@@ -22,20 +22,4 @@ spec:
   selector: {{- include "gidwatch.selector" (list . "server") | nindent 4 }}
   ports:
     - {name: kafka, port: 9094, targetPort: kafka}
----
-apiVersion: v1
-kind: PersistentVolumeClaim
-metadata:
-  {{- include "gidwatch.metadata" (list . "server") | nindent 2 }}
-  annotations:
-    # It holds the pauses, the budgets and the record of what gidwatch did, so it outlives the release.
-    helm.sh/resource-policy: keep
-spec:
-  accessModes: [ReadWriteOnce]
-  {{- with .Values.kafka.storage.className }}
-  storageClassName: {{ quote . }}
-  {{- end }}
-  resources:
-    requests:
-      storage: {{ .Values.kafka.storage.size | quote }}
 {{- end }}

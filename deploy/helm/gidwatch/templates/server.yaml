@@ -5,6 +5,9 @@
 {{- else if gt (int .Values.server.replicas) 1 }}
 {{- fail "The embedded broker has one server. For more server.replicas, set kafka.serverSecret and kafka.watcherSecret." }}
 {{- end }}
+{{- if .Values.server.httpSecret }}
+{{- $_ := set $config "http" (dict "listen" "0.0.0.0" "token_file" "/secrets/http/token") }}
+{{- end }}
 apiVersion: v1
 kind: ConfigMap
 metadata: {{- include "gidwatch.metadata" (list . "server") | nindent 2 }}
@@ -45,12 +48,15 @@ spec:
           env:
             - name: POD_IP
               valueFrom: {fieldRef: {fieldPath: status.podIP}}
-          ports:
-            - {name: kafka, containerPort: 9094}
           {{- else }}
           args: [serve]
           {{- end }}
-          # The HTTP port is on the pod's loopback, where the kubelet cannot reach it.
+          ports:
+            - {name: http, containerPort: 8470}
+            {{- if $embedded }}
+            - {name: kafka, containerPort: 9094}
+            {{- end }}
+          # The HTTP port may be on the pod's loopback, where the kubelet cannot reach it.
           startupProbe:
             exec: {command: [gidwatch-probe]}
             periodSeconds: 3
@@ -75,12 +81,21 @@ spec:
             {{- if .Values.server.hookSecret }}
             - {name: hook, mountPath: /secrets/hook, readOnly: true}
             {{- end }}
+            {{- if .Values.server.httpSecret }}
+            - {name: http, mountPath: /secrets/http, readOnly: true}
+            {{- end }}
             - {name: data, mountPath: /var/lib/gidwatch}
             - {name: tmp, mountPath: /tmp}
       volumes:
         - name: config
           configMap:
             name: {{ include "gidwatch.server" . }}
+        {{- with .Values.server.httpSecret }}
+        - name: http
+          secret:
+            secretName: {{ quote . }}
+            defaultMode: 0440
+        {{- end }}
         - name: kafka
           secret:
             secretName: {{ .Values.kafka.serverSecret | default (include "gidwatch.server" .) | quote }}
@@ -92,11 +107,11 @@ spec:
             defaultMode: 0440
         {{- end }}
         - name: data
-          {{- if $embedded }}
+          {{- if le (int .Values.server.replicas) 1 }}
           persistentVolumeClaim:
             claimName: {{ include "gidwatch.server" . }}
           {{- else }}
-          emptyDir: {} # Only scratch space: the state is in Kafka.
+          emptyDir: {} # The audit trail is rebuilt from Kafka.
           {{- end }}
         - name: tmp
           emptyDir: {}

@@ -7,6 +7,9 @@
 {{- with .Values.watcher.rdmaResource }}
 {{- $resources = merge $resources (dict "limits" (dict . 1)) }}
 {{- end }}
+{{- if .Values.watcher.httpSecret }}
+{{- $_ := set $config "http" (dict "listen" "0.0.0.0" "token_file" "/secrets/http/token") }}
+{{- end }}
 apiVersion: v1
 kind: ConfigMap
 metadata: {{- include "gidwatch.metadata" (list . "watcher") | nindent 2 }}
@@ -33,7 +36,7 @@ spec:
       # It never speaks to the API server.
       automountServiceAccountToken: false
       enableServiceLinks: false
-      # Only the host's network namespace hears of its interfaces' carriers and addresses. The watcher opens no port.
+      # Only the host's network namespace hears of its interfaces' carriers and addresses.
       hostNetwork: true
       dnsPolicy: ClusterFirstWithHostNet
       # The kernel names a queue pair's process only to a reader that can see it, and /proc then tells its pod.
@@ -74,12 +77,21 @@ spec:
             - {name: config, mountPath: /etc/gidwatch, readOnly: true}
             - {name: kafka, mountPath: /secrets/kafka, readOnly: true}
             - {name: dev, mountPath: /dev}
+            {{- if .Values.watcher.httpSecret }}
+            - {name: http, mountPath: /secrets/http, readOnly: true}
+            {{- end }}
             - {name: data, mountPath: /var/lib/gidwatch}
             - {name: tmp, mountPath: /tmp}
       volumes:
         - name: config
           configMap:
             name: {{ include "gidwatch.watcher" . }}
+        {{- with .Values.watcher.httpSecret }}
+        - name: http
+          secret:
+            secretName: {{ quote . }}
+            defaultMode: 0440
+        {{- end }}
         - name: kafka
           secret:
             secretName: {{ .Values.kafka.watcherSecret | default (include "gidwatch.watcher" .) | quote }}

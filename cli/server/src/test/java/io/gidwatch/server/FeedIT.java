@@ -120,11 +120,12 @@ class FeedIT {
                 .toList();
     }
 
-    /** Writes until told to stop, every tenth batch of events twice, as a watcher does that lost the answer. */
-    private static List<String> load(Kafka kafka, AtomicBoolean wanted) {
+    /** Writes from a round on until told to stop, every tenth twice, as a watcher does that lost the answer. */
+    private static List<String> load(Kafka kafka, AtomicInteger rounds, AtomicBoolean wanted) {
         List<String> written = new ArrayList<>();
         try (Producer<String, byte[]> producer = kafka.producer(Map.of())) {
-            for (int round = 1; wanted.get() || round % 10 != 1; round++) {
+            while (wanted.get()) {
+                int round = rounds.incrementAndGet();
                 List<ProducerRecord<String, byte[]>> batch = new ArrayList<>();
                 for (int node = 0; node < 10; node++) {
                     batch.add(kafka.record(Topic.NODE_EVENTS, event("n" + node, round)));
@@ -148,25 +149,20 @@ class FeedIT {
     @Test
     void afterKillsUnderLoadTheTrailHoldsEachRecordOnceAndARebuildGivesTheSame() throws IOException {
         Kafka kafka = cluster("killed");
-        AtomicBoolean loading = new AtomicBoolean(true);
-        CompletableFuture<List<String>> load = CompletableFuture.completedFuture(null);
-        try {
-            long entries = 0;
-            for (int kills = 0; kills < 3; kills++) {
-                try (Gidwatch feed = feed(kafka, "killed", "")) {
-                    if (kills == 0) {
-                        feed.awaitReady();
-                        load = CompletableFuture.supplyAsync(() -> load(kafka, loading));
-                    }
-                    feed.awaitOutput("gidwatch is serving");
-                    long before = entries;
-                    entries = eventually().until(() -> newestId(feed), id -> id > before + 1500);
-                }
+        List<String> written = new ArrayList<>();
+        AtomicInteger rounds = new AtomicInteger();
+        for (int kills = 0; kills < 3; kills++) {
+            AtomicBoolean loading = new AtomicBoolean(true);
+            CompletableFuture<List<String>> load;
+            try (Gidwatch feed = feed(kafka, "killed", "")) {
+                feed.awaitReady();
+                load = CompletableFuture.supplyAsync(() -> load(kafka, rounds, loading));
+                eventually().until(() -> newestId(feed) > written.size() + 2000);
+            } finally {
+                loading.set(false);
             }
-        } finally {
-            loading.set(false);
+            written.addAll(load.join());
         }
-        List<String> written = new ArrayList<>(load.join());
         try (Producer<String, byte[]> producer = kafka.producer(Map.of())) {
             Kafka.sendAll(producer, List.of(new ProducerRecord<>(kafka.name(Topic.OUTCOMES), new byte[] {1, 2, 3})));
             written.add("UNREADABLE null#null");

@@ -8,8 +8,9 @@ const SHOWN = 5;
 const some = (items, show, none) =>
   items.length ? [items.slice(0, SHOWN).map(show), items.length > SHOWN && faint(`and ${items.length - SHOWN} more`)] : faint(none);
 
-export const byUrgency = (a, b) =>
-  !a.needsPerson.length - !b.needsPerson.length || (a.state !== "OPEN") - (b.state !== "OPEN") || new Date(b.openedAt) - new Date(a.openedAt);
+const urgency = (incident) =>
+  incident.state !== "OPEN" ? 0 : incident.needsPerson.length ? 3 : incident.faults.some((fault) => !fault.clearedAt) ? 2 : 1;
+export const byUrgency = (a, b) => urgency(b) - urgency(a) || new Date(b.openedAt) - new Date(a.openedAt);
 
 /** What broke, which jobs it hit, what gidwatch did and what is left. The members of a fleet incident share a card. */
 export function card(members, title) {
@@ -18,17 +19,17 @@ export function card(members, title) {
   // Of a job's verdicts on several nodes, the gravest comes last and so is the one kept.
   jobs.sort((a, b) => (a.verdict === "HIT") - (b.verdict === "HIT"));
   const distinct = [...new Map(jobs.map((job) => [`${job.id} ${job.restarts}`, job])).values()].reverse();
-  const example = members.length > 1 && faint("Such as ", link("incidents", first.id, first.node), ":");
+  const example = () => members.length > 1 && faint("Such as ", link("incidents", first.id, first.node), ":");
   const lasted = span(first.openedAt, first.resolvedAt ?? live.status?.now ?? first.updatedAt);
   return el(
     `article.card.${tone(first)}`,
     el("div.head", el("h3", title), standing(first), el("span.faint", time(first.openedAt), ` · ${first.resolvedAt ? "lasted" : "for"} ${lasted}`)),
     el(
       "dl.columns",
-      field("What broke", example, el("p", first.summary)),
+      field("What broke", example(), el("p", first.summary)),
       field("Jobs hit", some(distinct, (job) => el("p", jobName(job), " ", verdict(job)), "None.")),
       field("What gidwatch did", members.length > 1 ? tally(members) : some(deeds(first), deed, "Nothing.")),
-      field("Left to do", example, leftToDo(first)),
+      field("Left to do", example(), leftToDo(first)),
     ),
   );
 }

@@ -71,7 +71,7 @@ function drawHeader() {
 
   const pause = ({ nodes, until, by, reason }) => {
     const where = nodes.length ? nodes.slice(0, 5).join(", ") + (nodes.length > 5 ? ` and ${nodes.length - 5} more` : "") : "every node";
-    return el("p.banner.warn", `Paused on ${where} until `, time(until), ` by ${by}: `, el("bdi", reason), ". To end it: ", el("code", "gidwatch resume"), nodes.length > 0 && " with the nodes");
+    return el("p.banner.warn", `Paused on ${where} until `, time(until), ` by ${by}: `, el("bdi", reason));
   };
   update(
     $("#banners"),

@@ -8,7 +8,7 @@ const AREA = 330_000;
 const STATES = {
   needs_person: "needs a person",
   incident: "has an incident",
-  drained: "drained",
+  drained: "drained for another reason",
   unwatched: "has no watcher",
   healthy: "healthy",
 };

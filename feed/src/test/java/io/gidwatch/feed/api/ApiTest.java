@@ -21,6 +21,10 @@ import io.vertx.core.json.JsonObject;
 import io.vertx.ext.web.Route;
 import io.vertx.json.schema.JsonSchema;
 import io.vertx.openapi.contract.OpenAPIContract;
+import io.vertx.openapi.mediatype.ContentAnalyserFactory;
+import io.vertx.openapi.mediatype.MediaTypePredicate;
+import io.vertx.openapi.mediatype.MediaTypeRegistry;
+import io.vertx.openapi.mediatype.impl.DefaultMediaTypeRegistration;
 import java.io.IOException;
 import java.io.StringReader;
 import java.net.http.HttpClient;
@@ -75,8 +79,13 @@ class ApiTest {
                 IntStream.rangeClosed(1, 1200)
                         .mapToObj(i -> carrierLost("busy", i, 100 + i / 7))
                         .toArray(SpecificRecord[]::new));
-        contract = OpenAPIContract.from(
-                        VALIDATOR, new JsonObject(get("/api/openapi.json").body()))
+        contract = OpenAPIContract.builder(VALIDATOR)
+                .setContract(new JsonObject(get("/api/openapi.json").body()))
+                .mediaTypeRegistry(MediaTypeRegistry.createDefault()
+                        .register(new DefaultMediaTypeRegistration(
+                                MediaTypePredicate.ofRegexp("text/.*|application/x-ndjson"),
+                                ContentAnalyserFactory.noop())))
+                .build()
                 .await();
     }
 

@@ -20,7 +20,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class ChartValuesIT {
     /** The keys that the chart sets itself, or that mean nothing in it. */
-    private static final Set<String> NOT_IN_THE_CHART = Set.of("node", "kafka", "kafka_file", "repair", "slurm");
+    private static final Set<String> NOT_IN_THE_CHART =
+            Set.of("node", "http", "kafka", "kafka_file", "repair", "slurm");
 
     @ParameterizedTest
     @CsvSource({
@@ -57,6 +58,23 @@ class ChartValuesIT {
                 .contains("kind: ServiceAccount")
                 .filteredOn(line -> line.startsWith("kind: ClusterRole"))
                 .hasSize(expected);
+    }
+
+    @Test
+    void oneServerKeepsItsAuditTrailOnAVolumeAndAPortOpensOnlyWithItsOwnToken() {
+        String manifests = ControlPlane.shared()
+                .helm(
+                        "template",
+                        ControlPlane.CHART.toString(),
+                        ControlPlane.IMAGES,
+                        "--set=kafka.serverSecret=a,kafka.watcherSecret=b,server.httpSecret=readers");
+
+        assertThat(manifests)
+                .contains("kind: PersistentVolumeClaim", "claimName:")
+                .containsOnlyOnce("listen: 0.0.0.0")
+                .containsOnlyOnce("token_file: /secrets/http/token")
+                .containsOnlyOnce("mountPath: /secrets/http")
+                .containsOnlyOnce("secretName: \"readers\"");
     }
 
     @Test
