@@ -67,18 +67,27 @@ public final class Guest implements AutoCloseable {
     private final Process qemu;
     private int commands;
 
-    private Guest(List<String> commandLine, Path shared) throws IOException {
+    private Guest(List<String> commandLine, Path shared, int cpus) throws IOException {
         this.shared = shared;
         this.files = Files.createTempDirectory(shared, "guest");
-        this.qemu = new ProcessBuilder(commandLine)
+        ProcessBuilder builder = new ProcessBuilder(commandLine)
                 .redirectErrorStream(true)
-                .redirectOutput(files.resolve("log").toFile())
-                .start();
+                .redirectOutput(files.resolve("log").toFile());
+        builder.environment().put("GUEST_CPUS", Integer.toString(cpus));
+        this.qemu = builder.start();
     }
 
     /** Boots a guest without a network. Both sides can write to {@code shared}, which has the same path on both. */
     public static Guest boot(Linux linux, Path shared) throws IOException {
-        return ready(new Guest(commandLine(linux, shared), shared));
+        return ready(new Guest(commandLine(linux, shared), shared, 1));
+    }
+
+    /**
+     * Boots a guest in which two things can happen at the same instant, for tests of races. Other guests have one CPU,
+     * because on a busy machine each of two spins while it waits for the other.
+     */
+    public static Guest bootWithTwoCpus(Linux linux, Path shared) throws IOException {
+        return ready(new Guest(commandLine(linux, shared), shared, 2));
     }
 
     /** Boots a guest that is plugged into a network namespace. */
@@ -86,7 +95,7 @@ public final class Guest implements AutoCloseable {
         List<String> line = new ArrayList<>(List.of("nsenter", "--net", "--target=" + tap.namespacePid()));
         line.addAll(commandLine(linux, shared));
         line.add(tap.name());
-        return ready(new Guest(line, shared));
+        return ready(new Guest(line, shared, 1));
     }
 
     private static List<String> commandLine(Linux linux, Path shared) {

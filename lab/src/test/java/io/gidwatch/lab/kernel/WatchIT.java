@@ -60,7 +60,7 @@ class WatchIT {
 
     @BeforeParameterizedClassInvocation
     static void start(Linux linux, @TempDir Path shared) throws IOException {
-        guest = Guest.boot(linux, shared);
+        guest = Guest.bootWithTwoCpus(linux, shared);
         for (String story : STORIES) {
             for (Sysfs sysfs : Sysfs.values()) {
                 Nic nic = Nic.of(story, sysfs);
