@@ -46,6 +46,8 @@
             <configuration>
               <!-- Each test has its own namespaces or guest. -->
               <forkCount>2</forkCount>
+              <!-- This starts MainLoopIT, the longest, early and ends on short ones, so neither fork waits for long. -->
+              <runOrder>reversealphabetical</runOrder>
               <environmentVariables>
                 <!-- No server here lives long enough to repay the optimising compiler. -->
                 <JAVA_OPTS>-XX:TieredStopAtLevel=1</JAVA_OPTS>
