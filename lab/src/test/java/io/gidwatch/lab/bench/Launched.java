@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 
 /** A long-running {@code ./gidwatch} command in a process of its own, with an HTTP port on loopback. */
 public final class Launched implements AutoCloseable {
@@ -24,16 +25,57 @@ public final class Launched implements AutoCloseable {
     private final List<String> command = new ArrayList<>();
     private final Path log;
     private final int port = freePort();
+    private String javaOptions = System.getenv().getOrDefault("JAVA_OPTS", "");
     private Process process;
 
     /** Its data and its log are kept in {@code folder}. */
     public Launched(Path folder, String... arguments) throws IOException {
+        this(null, folder, arguments);
+    }
+
+    /**
+     * Runs {@code main} in place of gidwatch's own, under the JVM options that the launcher gives the command. It finds
+     * the arguments with {@link #option}.
+     */
+    public Launched(Class<?> main, Path folder, String... arguments) throws IOException {
+        if (main != null) {
+            javaOptions += " -cp " + System.getProperty("java.class.path") + " " + main.getName();
+        }
         log = Files.createDirectories(folder).resolve("log");
         command.add(ROOT.resolve("gidwatch").toString());
         command.addAll(List.of(arguments));
         command.addAll(List.of("--data=" + folder, "--port=" + port));
         start();
         Runtime.getRuntime().addShutdownHook(new Thread(this::close));
+    }
+
+    /** The value of {@code --name=value}. */
+    public static String option(String[] arguments, String name) {
+        return Stream.of(arguments)
+                .filter(argument -> argument.startsWith("--" + name + "="))
+                .map(argument -> argument.substring(name.length() + 3))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    /** The sum of a metric's series; 0 if it has none. */
+    public double metric(String name) throws InterruptedException {
+        return get("metrics")
+                .lines()
+                .filter(line -> line.startsWith("gidwatch_" + name + "{"))
+                .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' '))))
+                .sum();
+    }
+
+    /** A figure of /proc/PID/status, such as VmRSS, in MiB. */
+    long mebibytes(String field) throws IOException {
+        String status = Files.readString(Path.of("/proc/" + process.pid() + "/status"));
+        return Long.parseLong(status.replaceFirst("(?s).*" + field + ":\\s*(\\d+).*", "$1")) >> 10;
+    }
+
+    /** Its processor time so far. */
+    long cpuMillis() {
+        return process.info().totalCpuDuration().orElseThrow().toMillis();
     }
 
     public static int freePort() {
@@ -46,8 +88,9 @@ public final class Launched implements AutoCloseable {
 
     /** Again, after {@link #close}, on the same data and port. */
     public void start() throws IOException {
-        process = new ProcessBuilder(command)
-                .redirectErrorStream(true)
+        ProcessBuilder builder = new ProcessBuilder(command);
+        builder.environment().put("JAVA_OPTS", javaOptions);
+        process = builder.redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()))
                 .start();
     }

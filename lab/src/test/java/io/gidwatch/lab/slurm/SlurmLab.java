@@ -20,8 +20,8 @@ import java.util.stream.Stream;
 import org.awaitility.core.ConditionFactory;
 
 /** A running {@code lab/slurm}, as its users and its administrator reach it. It ends with the JVM. */
-final class SlurmLab implements AutoCloseable {
-    static final String FOR_EVER = "--wrap=exec sleep infinity";
+public final class SlurmLab implements AutoCloseable {
+    public static final String FOR_EVER = "--wrap=exec sleep infinity";
 
     /** The address at which a guest finds the rest of the lab. */
     static final String CONTROLLER = "192.0.2.1";
@@ -41,7 +41,7 @@ final class SlurmLab implements AutoCloseable {
         }
     }
 
-    static SlurmLab start(Path folder) throws IOException {
+    public static SlurmLab start(Path folder) throws IOException {
         return new SlurmLab(folder);
     }
 
@@ -65,7 +65,7 @@ final class SlurmLab implements AutoCloseable {
         return folder;
     }
 
-    SlurmSettings settings() {
+    public SlurmSettings settings() {
         SlurmSettings settings = new SlurmSettings();
         settings.bin = folder.resolve("bin").toString();
         return settings;
@@ -90,7 +90,7 @@ final class SlurmLab implements AutoCloseable {
     }
 
     /** Runs a command that must succeed beside the controller, and returns its output. */
-    String run(String... command) {
+    public String run(String... command) {
         Process process = begin(command);
         try {
             String output = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
@@ -104,7 +104,7 @@ final class SlurmLab implements AutoCloseable {
     }
 
     /** Submits a batch job and returns its id. */
-    String submit(String... options) {
+    public String submit(String... options) {
         return run(line(List.of("sbatch", "--parsable"), options).toArray(String[]::new));
     }
 
@@ -116,7 +116,7 @@ final class SlurmLab implements AutoCloseable {
     }
 
     /** One of squeue's fields, with a line for each task or component. */
-    String job(String id, String field) {
+    public String job(String id, String field) {
         return run("squeue", "--noheader", "--all", "--states=all", "--jobs=" + id, "--Format=" + field + ":");
     }
 
@@ -134,7 +134,7 @@ final class SlurmLab implements AutoCloseable {
         return run("sinfo", "--noheader", "--partition=main", "--nodes=" + name, "--Format=" + field + ":");
     }
 
-    boolean isDrained(String name) {
+    public boolean isDrained(String name) {
         return node(name, "StateComplete").contains("drain");
     }
 

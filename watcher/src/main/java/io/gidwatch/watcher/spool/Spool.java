@@ -4,6 +4,8 @@ import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import com.google.common.collect.Iterables;
+import com.google.common.io.ByteSource;
+import com.google.common.io.MoreFiles;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -38,6 +40,7 @@ final class Spool {
     private final NavigableMap<Long, Long> sizes = new TreeMap<>();
     private boolean appendable;
     private long written;
+    private long marker;
     private long delivered;
     private long dropped;
 
@@ -57,8 +60,15 @@ final class Spool {
                 }
             }
         }
-        delivered = lastSequence(read(cursor()), sizes.isEmpty() ? 0 : sizes.firstKey() - 1);
-        written = sizes.isEmpty() ? 0 : lastSequence(read(segment(sizes.lastKey())), sizes.lastKey() - 1);
+        long first = sizes.isEmpty() || sizes.firstEntry().getValue() == 0 ? 1 : sizes.firstKey();
+        delivered = lastSequence(read(cursor()), first - 1);
+        if (!sizes.isEmpty()) {
+            List<Entry> newest = read(segment(sizes.lastKey()));
+            Entry last = Iterables.getLast(newest, null);
+            boolean torn = last == null ? sizes.lastEntry().getValue() > 0 : !endsWith(segment(sizes.lastKey()), last);
+            // A torn record keeps its number, so that its loss shows.
+            written = lastSequence(newest, sizes.lastKey() - 1) + (torn ? 1 : 0);
+        }
     }
 
     /** The highest number that is on disk, or was delivered. */
@@ -73,6 +83,43 @@ final class Spool {
 
     /** Puts the entries after {@link #latest} on disk, with one fsync for each segment. After a failure, some may be. */
     void append(List<Entry> entries) throws IOException {
+        try {
+            store(entries);
+        } catch (IOException e) {
+            try {
+                mark(lastSequence(entries, latest()) + 1);
+            } catch (IOException noRoomForANameEither) {
+                e.addSuppressed(noRoomForANameEither);
+            }
+            throw e;
+        }
+        if (written >= marker - 1) {
+            mark(0);
+        }
+    }
+
+    /**
+     * An empty segment takes no room on a full disk, and tells the next watcher where the numbers had got to. So the
+     * events that this one holds only in memory show as a gap if it dies. 0 removes the marker.
+     */
+    private void mark(long next) throws IOException {
+        if (next > 0) {
+            FileChannel.open(segment(next), CREATE, WRITE).close();
+        }
+        if (marker > 0 && marker != next && !sizes.containsKey(marker)) {
+            Files.deleteIfExists(segment(marker));
+        }
+        marker = next;
+    }
+
+    private static boolean endsWith(Path file, Entry entry) throws IOException {
+        byte[] frame = Frames.encode(entry);
+        return MoreFiles.asByteSource(file)
+                .slice(Files.size(file) - frame.length, frame.length)
+                .contentEquals(ByteSource.wrap(frame));
+    }
+
+    private void store(List<Entry> entries) throws IOException {
         long segmentSize = Math.min(limit / 16, LARGEST_SEGMENT);
         List<Entry> run = new ArrayList<>();
         long size = 0;

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -89,7 +91,7 @@ class SpoolTest {
     }
 
     @Test
-    void aWriteTornAtAnyByteKeepsTheWholeEventsAndLeavesNoGap() throws IOException {
+    void aWriteTornAtAnyByteKeepsTheWholeEventsAndCountsTheTornOne() throws IOException {
         open().append(entries(1, 2));
         byte[] whole = Files.readAllBytes(folder.resolve(FIRST));
         for (int length = 0; length < whole.length; length++) {
@@ -97,11 +99,14 @@ class SpoolTest {
             Files.write(torn.resolve(FIRST), Arrays.copyOf(whole, length));
 
             Spool spool = new Spool(torn, LIMIT);
-            assertThat(spool.latest()).isEqualTo(length / FRAME);
+            int sound = length / FRAME;
+            int lost = length % FRAME == 0 ? 0 : 1;
+            assertThat(spool.latest()).isEqualTo(sound + lost);
             spool.append(entries(spool.latest() + 1, 4));
 
-            assertThat(drain(spool)).isEqualTo(numbers(1, 4));
-            assertThat(spool.dropped()).isZero();
+            assertThat(drain(spool))
+                    .isEqualTo(ImmutableList.copyOf(Iterables.concat(numbers(1, sound), numbers(sound + lost + 1, 4))));
+            assertThat(spool.dropped()).isEqualTo(lost);
         }
     }
 
@@ -159,7 +164,24 @@ class SpoolTest {
         assertThat(spool.latest()).isZero();
 
         spool.append(entries(1, 4));
+        assertThat(files()).containsExactly(folder.resolve(FIRST));
         assertThat(drain(spool)).isEqualTo(numbers(1, 4));
+    }
+
+    @Test
+    void whatAFullDiskKeptOutIsAGapAfterARestart() throws IOException {
+        Spool spool = open();
+        for (int last = 3; last <= 5; last += 2) {
+            List<Entry> waiting = entries(1, last);
+            Files.createSymbolicLink(folder.resolve(FIRST), Path.of("/dev/full"));
+            assertThatThrownBy(() -> spool.append(waiting)).isInstanceOf(IOException.class);
+        }
+        assertThat(files()).hasSize(1);
+
+        Spool next = open();
+        next.append(entries(next.latest() + 1, 7));
+        assertThat(drain(next)).containsExactly(6L, 7L);
+        assertThat(next.dropped()).isEqualTo(5);
     }
 
     @Test

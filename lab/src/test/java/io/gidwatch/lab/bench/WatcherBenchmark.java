@@ -1,0 +1,51 @@
+package io.gidwatch.lab.bench;
+
+import com.google.common.net.HostAndPort;
+import io.gidwatch.node.ConfigFile;
+import io.gidwatch.schemas.kafka.Topics;
+import io.gidwatch.server.broker.EmbeddedBroker;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/** A watcher's size, idle and in a storm: with 20 simulated devices, sending under TLS, and scraped every 15 s. */
+final class WatcherBenchmark {
+    private WatcherBenchmark() {}
+
+    public static void main(String[] args) throws Exception {
+        Path folder = Files.createTempDirectory("watcher");
+        HostAndPort forNodes = HostAndPort.fromParts("127.0.0.1", Launched.freePort());
+        try (EmbeddedBroker broker = new EmbeddedBroker("bench", folder.resolve("kafka"), forNodes)) {
+            Topics.ensure(broker.kafka(), List.of());
+            Path config = Files.writeString(
+                    folder.resolve("c.yaml"),
+                    ConfigFile.write("bench", broker.forNodes().settings()));
+            Path node = folder.resolve("n1");
+            try (Launched watcher = ScriptedNode.launch(node, config, 20).awaitReady()) {
+                idle(watcher, 4);
+                long cpu = watcher.cpuMillis();
+                idle(watcher, 8);
+                System.out.printf(
+                        "Idle with 20 devices: %d MiB resident, %.2f%% of a core%n",
+                        watcher.mebibytes("VmRSS"), (watcher.cpuMillis() - cpu) / 1200.0);
+
+                ScriptedNode.tell(node, "storm 60", "fault 1");
+                watcher.await("the storm's end", () -> watcher.output().contains("The storm took"));
+                watcher.await("index 4 on one port and 3 on the others", () -> watcher.metric("port_gid_index") == 61);
+                watcher.await("an empty spool", () -> watcher.metric("watcher_spooled_events") == 0);
+                System.out.printf(
+                        "600,000 netlink events. %s: at most %d MiB resident, %,.0f events dropped, and the right table%n",
+                        watcher.output().replaceFirst("(?s).*(The storm took \\S+ s).*", "$1"),
+                        watcher.mebibytes("VmHWM"),
+                        watcher.metric("watcher_dropped_events_total"));
+            }
+        }
+    }
+
+    private static void idle(Launched watcher, int scrapes) throws InterruptedException {
+        for (int i = 0; i < scrapes; i++) {
+            watcher.get("metrics");
+            Thread.sleep(15_000);
+        }
+    }
+}
