@@ -77,7 +77,7 @@ tests:
         exp_alerts:
           - exp_labels: {role: feed, severity: critical}
             exp_annotations:
-              summary: "No feed is being scraped, so most of gidwatch's alerts cannot fire."
+              summary: "No feed is up and reading Kafka, so most of gidwatch's alerts cannot fire."
       - eval_time: 5m
         alertname: GidwatchServerDown
         exp_alerts:
@@ -85,13 +85,21 @@ tests:
             exp_annotations:
               summary: "The gidwatch server a does not answer."
 
-  - name: when Kafka is away the watchers are one alert
+  - name: when Kafka is away the watchers are one alert, and the processor is not blamed
     interval: 1m
     input_series:
       - {series: 'gidwatch_ready{cluster="c",role="feed",instance="a"}', values: 0+0x9}
       - {series: 'gidwatch_ready{cluster="c",role="watcher",instance="n1"}', values: 0+0x9}
       - {series: 'gidwatch_ready{cluster="c",role="watcher",instance="n2"}', values: 0+0x9}
+      - {series: 'gidwatch_processor_report_timestamp_seconds{cluster="c"}', values: 0+0x9}
     alert_rule_test:
+      - {eval_time: 9m, alertname: GidwatchNotDeciding}
+      - eval_time: 3m
+        alertname: GidwatchDown
+        exp_alerts:
+          - exp_labels: {cluster: c, role: feed, severity: critical}
+            exp_annotations:
+              summary: "No feed is up and reading Kafka, so most of gidwatch's alerts cannot fire."
       - {eval_time: 4m, alertname: GidwatchRoleNotReady}
       - {eval_time: 4m, alertname: GidwatchWatchersCutOff}
       - eval_time: 5m
@@ -110,6 +118,7 @@ tests:
   - name: the processor and the hooks fall silent after five minutes
     interval: 1m
     input_series:
+      - {series: 'gidwatch_ready{cluster="c",role="feed"}', values: 1+0x20}
       - {series: 'gidwatch_processor_report_timestamp_seconds{cluster="c"}', values: 0+60x5 300+0x15}
       - {series: 'gidwatch_hooks_report_timestamp_seconds{cluster="c"}', values: 0+60x5 300+0x15}
     alert_rule_test:
@@ -119,7 +128,7 @@ tests:
         exp_alerts:
           - exp_labels: {cluster: c, severity: critical}
             exp_annotations:
-              summary: "No processor of c reports, so faults go unanswered. Check it and Kafka."
+              summary: "No processor of c reports, so faults go unanswered. Check that one runs."
       - {eval_time: 11m, alertname: GidwatchCannotAct}
       - eval_time: 12m
         alertname: GidwatchCannotAct
@@ -131,6 +140,7 @@ tests:
   - name: the scheduler does not answer
     interval: 1m
     input_series:
+      - {series: 'gidwatch_ready{cluster="c",role="feed"}', values: 1+0x20}
       - {series: 'gidwatch_scheduler_up{cluster="c"}', values: 1 0+0x9}
     alert_rule_test:
       - {eval_time: 3m, alertname: GidwatchCannotAct}
@@ -157,16 +167,16 @@ tests:
   - name: a gap is added to the trail
     interval: 1m
     input_series:
-      - {series: 'gidwatch_audit_entries_total{cluster="c",kind="GAP"}', values: 0 0 0 1 1}
-      - {series: 'gidwatch_audit_entries_total{cluster="c",kind="LINK"}', values: 0+5x4}
+      - {series: 'gidwatch_audit_loss_timestamp_seconds{cluster="c"}', values: 0 0 0 170+0x70}
     alert_rule_test:
       - {eval_time: 2m, alertname: GidwatchAuditIncomplete}
+      - {eval_time: 63m, alertname: GidwatchAuditIncomplete}
       - eval_time: 4m
         alertname: GidwatchAuditIncomplete
         exp_alerts:
-          - exp_labels: {cluster: c, kind: GAP, severity: warning}
+          - exp_labels: {cluster: c, severity: warning}
             exp_annotations:
-              summary: "Records are missing from the audit trail. Run: gidwatch audit --kind GAP --since 1d"
+              summary: "Records are missing from the audit trail. Run: gidwatch audit --kind gap,unreadable --since 1d"
 
   - name: a lasting fault alerts on a compute port alone, and drift does not
     interval: 1m

@@ -31,11 +31,11 @@ groups:
   - name: gidwatch-itself
     rules:
       - alert: GidwatchDown
-        expr: absent(gidwatch_ready{role="feed"})
+        expr: absent(gidwatch_ready{role="feed"}) or max by (cluster, role) (gidwatch_ready{role="feed"}) == 0
         for: 3m
         labels: {severity: critical}
         annotations:
-          summary: No feed is being scraped, so most of gidwatch's alerts cannot fire.
+          summary: No feed is up and reading Kafka, so most of gidwatch's alerts cannot fire.
       - alert: GidwatchServerDown
         expr: up{job="gidwatch"} == 0
         for: 3m
@@ -49,15 +49,18 @@ groups:
         annotations:
           summary: "The {{ $labels.role }} on {{ $labels.instance }} cannot do its job. Its /readyz says why."
       - alert: GidwatchNotDeciding
-        expr: time() - max by (cluster) (gidwatch_processor_report_timestamp_seconds) > 60
+        expr: >-
+          time() - max by (cluster) (gidwatch_processor_report_timestamp_seconds) > 60
+          and on (cluster) gidwatch_ready{role="feed"} == 1
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: "No processor of {{ $labels.cluster }} reports, so faults go unanswered. Check it and Kafka."
+          summary: "No processor of {{ $labels.cluster }} reports, so faults go unanswered. Check that one runs."
       - alert: GidwatchCannotAct
         expr: >-
-          time() - max by (cluster) (gidwatch_hooks_report_timestamp_seconds) > 180
-          or max by (cluster) (gidwatch_scheduler_up) == 0
+          (time() - max by (cluster) (gidwatch_hooks_report_timestamp_seconds) > 180
+          or max by (cluster) (gidwatch_scheduler_up) == 0)
+          and on (cluster) gidwatch_ready{role="feed"} == 1
         for: 3m
         labels: {severity: critical}
         annotations:
@@ -69,10 +72,10 @@ groups:
         annotations:
           summary: "Notifications do not reach {{ $labels.webhook }}. The feed's log says why."
       - alert: GidwatchAuditIncomplete
-        expr: max by (cluster, kind) (increase(gidwatch_audit_entries_total{kind=~"GAP|UNREADABLE"}[1h])) > 0
+        expr: time() - max by (cluster) (gidwatch_audit_loss_timestamp_seconds > 0) < 3600
         labels: {severity: warning}
         annotations:
-          summary: "Records are missing from the audit trail. Run: gidwatch audit --kind {{ $labels.kind }} --since 1d"
+          summary: "Records are missing from the audit trail. Run: gidwatch audit --kind gap,unreadable --since 1d"
 
   - name: gidwatch-nodes
     rules:

@@ -2,6 +2,7 @@ package io.gidwatch.feed;
 
 import com.google.common.collect.ConcurrentHashMultiset;
 import com.google.common.collect.Multiset;
+import io.gidwatch.feed.audit.Fact;
 import io.gidwatch.feed.audit.Kind;
 import io.gidwatch.feed.follow.Recorder;
 import io.gidwatch.http.Metrics;
@@ -11,6 +12,8 @@ import io.gidwatch.schemas.Mode;
 import io.gidwatch.schemas.Outcome;
 import io.gidwatch.schemas.OutcomeStatus;
 import io.gidwatch.schemas.SchedulerHealth;
+import io.vertx.core.json.JsonObject;
+import java.time.Instant;
 import java.util.EnumSet;
 import java.util.List;
 
@@ -19,11 +22,23 @@ final class FeedMetrics {
     private final Multiset<Kind> entries = ConcurrentHashMultiset.create();
     private final Multiset<List<Enum<?>>> outcomes = ConcurrentHashMultiset.create();
 
+    private volatile Instant lastLoss = Instant.EPOCH;
+
     void count(Recorder.Added added) {
-        entries.add(added.kind());
+        entries.add(added.fact().kind());
+        if (isALoss(added.fact())) {
+            lastLoss = added.stamp();
+        }
         if (added.record() instanceof Outcome outcome) {
             outcomes.add(List.of(outcome.getAction().getKind(), outcome.getStatus()));
         }
+    }
+
+    /** What a node sent before its first event in this trail is history, and no loss. */
+    private static boolean isALoss(Fact fact) {
+        return fact.kind() == Kind.UNREADABLE
+                || (fact.kind() == Kind.GAP
+                        && !Long.valueOf(1).equals(new JsonObject(fact.record()).getLong("firstSequence")));
     }
 
     /** Every counter is there from the start, since Prometheus sees no increase in a series that begins at 1. */
@@ -43,6 +58,10 @@ final class FeedMetrics {
                         status.name());
             }
         }
+        metrics.gauge(
+                "audit_loss_timestamp_seconds",
+                "When this process last found records missing or unreadable; 0 for never.",
+                (double) lastLoss.getEpochSecond());
         ClusterStatus status = overview.processor();
         SchedulerHealth health = overview.scheduler();
         metrics.gauge(

@@ -72,6 +72,16 @@ class DatabaseTest {
     }
 
     @Test
+    void atRestItIsReadWithoutWritingBesideIt() throws IOException {
+        new Bench(folder).close();
+
+        try (Database database = Database.openToRead(folder.resolve(Database.FILE))) {
+            assertThat(database.createdAt()).isEqualTo(Records.START);
+            assertThat(folder.toFile().list()).containsExactly(Database.FILE);
+        }
+    }
+
+    @Test
     void somethingElseUnderItsNameIsRefusedAndLeftAlone() throws IOException {
         Path file = Files.writeString(folder.resolve(Database.FILE), "not a database, but somebody's notes");
 

@@ -92,7 +92,14 @@ public record Trail(Sql sql) {
     /** In the order in which they happened. An incident's entries include what its node reported around it. */
     public Page<Entry> find(Filter filter, @Nullable Place after, int limit) {
         List<Entry> found = new ArrayList<>();
-        if (filter.incident() == null) {
+        if (filter.incident() == null
+                && filter.job() == null
+                && filter.node() == null
+                && !filter.kinds().isEmpty()) {
+            filter.kinds()
+                    .forEach(kind ->
+                            found.addAll(scan(null, new Where().and("e.kind = ?", kind), filter, after, limit + 1)));
+        } else if (filter.incident() == null) {
             String tag = filter.job() != null ? "job:" + filter.job() : tag("node:", filter.node());
             found.addAll(scan(tag, new Where(), filter, after, limit + 1));
         } else {
@@ -133,13 +140,10 @@ public record Trail(Sql sql) {
         where.andIf("t.tag = ?", tag)
                 .andIf(HAS_TAG, tag("node:", filter.node()))
                 .andIf(HAS_TAG, tag("job:", filter.job()))
-                .andIf(at + " >= ?", filter.since())
-                .andIf(at + " < ?", filter.until());
-        if (filter.kinds().size() == 1) {
-            where.and("e.kind = ?", filter.kinds().iterator().next());
-        } else {
-            where.andIf(OF_KINDS, json(filter.kinds()));
-        }
+                .andIf(OF_KINDS, json(filter.kinds()))
+                // With a plus, SQLite starts from the cursor and not from the bound that lies behind it.
+                .andIf((after != null && !filter.newestFirst() ? "+" : "") + at + " >= ?", filter.since())
+                .andIf((after != null && filter.newestFirst() ? "+" : "") + at + " < ?", filter.until());
         if (after != null) {
             where.and(
                     "(%s, %s) %s (?, CAST(? AS INTEGER))".formatted(at, id, filter.newestFirst() ? "<" : ">"),

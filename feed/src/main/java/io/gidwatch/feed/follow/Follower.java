@@ -1,7 +1,5 @@
 package io.gidwatch.feed.follow;
 
-import io.gidwatch.feed.audit.Fact;
-import io.gidwatch.feed.audit.Kind;
 import io.gidwatch.feed.store.Database;
 import io.gidwatch.feed.store.Sql;
 import io.gidwatch.feed.store.StoreException;
@@ -11,7 +9,6 @@ import io.gidwatch.schemas.kafka.Codec;
 import io.gidwatch.schemas.kafka.Kafka;
 import io.gidwatch.schemas.kafka.Topic;
 import io.gidwatch.schemas.kafka.Worker;
-import io.vertx.core.json.JsonObject;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -193,11 +190,7 @@ public final class Follower implements Worker.Work {
                 recorder.file(sql, record, raw.value(), stamp);
             }
         } catch (SerializationException | ArithmeticException e) {
-            JsonObject where = JsonObject.of(
-                    "topic", raw.topic(), "partition", raw.partition(), "offset", raw.offset(), "at", raw.timestamp());
-            String text =
-                    "Offset %d of %s-%d is %s".formatted(raw.offset(), raw.topic(), raw.partition(), e.getMessage());
-            recorder.missed(sql, Fact.of(stamp, Kind.UNREADABLE, List.of(), text, where), stamp);
+            recorder.unreadable(sql, raw.topic(), raw.partition(), raw.offset(), String.valueOf(e.getMessage()), stamp);
         }
     }
 }

@@ -16,6 +16,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -43,7 +44,7 @@ final class NodeEvents {
         boolean late = event.getSequence() <= last.sequence()
                 && event.getBootId().equals(last.bootId())
                 && event.getUptimeMillis() <= last.uptimeMillis();
-        Instant at = late ? when(event, stamp) : Comparators.max(when(event, stamp), last.at());
+        Instant at = Comparators.max(when(sql, event, stamp), late ? Instant.MIN : last.at());
         if (!late) {
             if (event.getSequence() <= last.sequence()) {
                 gaps.accept(gap(
@@ -57,7 +58,9 @@ final class NodeEvents {
                 long first = last.sequence() + 1;
                 long end = event.getSequence() - 1;
                 String which = first == end ? "Event " + first + " is" : "Events " + first + " to " + end + " are";
-                gaps.accept(gap(event, at, first, end, which + " missing: the node or Kafka no longer had them."));
+                String why =
+                        first == 1 ? "they came before the first that this trail has" : "the node or Kafka lost them";
+                gaps.accept(gap(event, at, first, end, which + " missing: " + why + "."));
             }
             sql.update(
                     "INSERT OR REPLACE INTO sequences VALUES (?, ?, ?, ?, ?)",
@@ -71,13 +74,18 @@ final class NodeEvents {
     }
 
     /** On the broker's clock if a snapshot of the same boot ties the two together, else on the node's. */
-    private Instant when(NodeEvent event, Instant stamp) {
-        Heard node = heard.get(event.getNode());
+    private Instant when(Sql sql, NodeEvent event, Instant stamp) {
+        Nodes nodes = new Nodes(sql);
+        Optional<Instant> bootedAt = Optional.ofNullable(heard.get(event.getNode()))
+                .filter(node -> node.bootId().equals(event.getBootId()))
+                .map(Heard::bootedAt)
+                .or(() -> nodes.snapshot(event.getNode())
+                        .filter(stored -> stored.getBootId().equals(event.getBootId()))
+                        .flatMap(stored ->
+                                nodes.asOf(event.getNode()).map(asOf -> asOf.minusMillis(stored.getUptimeMillis()))));
         return Comparators.min(
                 stamp,
-                node != null && node.bootId().equals(event.getBootId())
-                        ? node.bootedAt().plusMillis(event.getUptimeMillis())
-                        : event.getTime());
+                bootedAt.map(boot -> boot.plusMillis(event.getUptimeMillis())).orElse(event.getTime()));
     }
 
     private static Fact gap(NodeEvent next, Instant at, @Nullable Long first, @Nullable Long last, String text) {

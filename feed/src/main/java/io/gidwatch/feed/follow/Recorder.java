@@ -19,7 +19,9 @@ import io.gidwatch.schemas.Job;
 import io.gidwatch.schemas.NodeEvent;
 import io.gidwatch.schemas.Outcome;
 import io.gidwatch.schemas.SchedulerNode;
+import io.vertx.core.json.JsonObject;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.avro.specific.SpecificRecord;
@@ -37,7 +39,7 @@ public final class Recorder {
      * @param before for an incident, its revision before
      */
     public record Added(
-            Kind kind,
+            Fact fact,
             Instant stamp,
             @Nullable SpecificRecord record,
             @Nullable Incident before) {}
@@ -59,7 +61,7 @@ public final class Recorder {
                     : null;
             Fact fact = apply(sql, record, before, stamp);
             new Trail(sql).add(fact, source, stamp);
-            added.add(new Added(fact.kind(), stamp, record, before));
+            added.add(new Added(fact, stamp, record, before));
         }
     }
 
@@ -87,20 +89,37 @@ public final class Recorder {
 
     /** Notes in the trail that something is not in it. */
     void missed(Sql sql, Fact fact, Instant stamp) {
-        if (new Trail(sql).add(fact, fact.record().getBytes(UTF_8), stamp)) {
-            added.add(new Added(fact.kind(), stamp, null, null));
+        add(sql, fact, fact.record(), stamp);
+    }
+
+    /** Notes the first in each hour and partition, since a fleet that is too new for this server sends nothing else. */
+    void unreadable(Sql sql, String topic, int partition, long offset, String why, Instant stamp) {
+        JsonObject where = JsonObject.of("topic", topic, "partition", partition, "offset", offset);
+        String text = "Offset %d of %s-%d is %s. Others there in this hour are not listed."
+                .formatted(offset, topic, partition, why);
+        String identity = topic + "-" + partition + "@" + stamp.truncatedTo(ChronoUnit.HOURS);
+        add(sql, Fact.of(stamp, Kind.UNREADABLE, List.of(), text, where), identity, stamp);
+    }
+
+    private void add(Sql sql, Fact fact, String identity, Instant stamp) {
+        if (new Trail(sql).add(fact, identity.getBytes(UTF_8), stamp)) {
+            added.add(new Added(fact, stamp, null, null));
         }
     }
 
     /** The processor that would have resolved the open incidents has lost its memory. */
     void abandonIncidents(Sql sql, Instant now) {
         Incidents incidents = new Incidents(sql);
-        for (Incident incident : incidents.open()) {
-            incident.setState(IncidentState.RESOLVED);
-            incident.setResolvedAt(now);
-            incident.setNeedsPerson(List.of());
-            incident.setSummary(incident.getSummary() + "; its end is unknown, since Kafka's topics were made anew");
-            incidents.put(incident);
+        for (Incident open : incidents.open()) {
+            Incident ended = Incident.newBuilder(open)
+                    .setState(IncidentState.RESOLVED)
+                    .setUpdatedAt(now)
+                    .setResolvedAt(now)
+                    .setNeedsPerson(List.of())
+                    .setSummary(open.getSummary() + "; its end is unknown, since Kafka's topics were made anew")
+                    .build();
+            incidents.put(ended);
+            missed(sql, ServerFacts.of(ended, "Closed by the feed, since Kafka's topics were made anew."), now);
         }
     }
 

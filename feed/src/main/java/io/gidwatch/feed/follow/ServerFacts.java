@@ -28,17 +28,23 @@ final class ServerFacts {
         if (before != null) {
             news.removeAll(conclusions(before));
         }
-        return new Fact(
-                after.getUpdatedAt(),
-                Kind.DECISION,
-                List.of(after.getNode()),
-                after.getJobs().stream().map(IncidentJob::getId).distinct().toList(),
-                after.getId(),
-                after.getFleetIncidentId(),
+        return of(
+                after,
                 news.isEmpty()
                         ? "Revision " + after.getRevision() + ": no new conclusion."
-                        : String.join("\n", Lists.transform(news, Words::printable)),
-                after.toString());
+                        : String.join("\n", Lists.transform(news, Words::printable)));
+    }
+
+    static Fact of(Incident revision, String text) {
+        return new Fact(
+                revision.getUpdatedAt(),
+                Kind.DECISION,
+                List.of(revision.getNode()),
+                revision.getJobs().stream().map(IncidentJob::getId).distinct().toList(),
+                revision.getId(),
+                revision.getFleetIncidentId(),
+                text,
+                revision.toString());
     }
 
     private static List<String> conclusions(Incident incident) {

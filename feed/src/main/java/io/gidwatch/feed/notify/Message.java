@@ -98,14 +98,18 @@ final class Message {
                         .toList();
                 lines.add(group.getKey() + ", on " + Words.ofNodes(nodes) + ". For example:");
             }
-            // A need for a person comes last, and is the last to be left out.
             List<String> changes = first.changes();
             if (changes.size() > MOST_LINES) {
-                lines.add(first.latest().getNode() + " (" + (changes.size() - MOST_LINES) + " earlier changes)");
+                changes = changes.stream()
+                        .sorted(Comparator.comparing(change -> !change.matches("(?s)[A-Z]{3}.*")))
+                        .toList(); // Faults and needs begin in capitals, and are the last to be left out.
             }
             changes.stream()
-                    .skip(Math.max(0, changes.size() - MOST_LINES))
+                    .limit(MOST_LINES)
                     .forEach(change -> lines.add(first.latest().getNode() + " " + change));
+            if (changes.size() > MOST_LINES) {
+                lines.add("and " + (changes.size() - MOST_LINES) + " more");
+            }
         });
         if (groups.size() > MOST_TOLD) {
             lines.add("And " + (groups.size() - MOST_TOLD) + " more.");

@@ -127,6 +127,10 @@ public final class Notifier implements Worker.Work {
 
         void send() throws InterruptedException {
             Outbox box = outbox;
+            if (box != null && box.settled() > told) {
+                // Compaction may leave only these revisions, and beyond the mark all that is in them would be news.
+                mark(box.settled());
+            }
             Outbox.Letter letter = box == null ? null : box.due(Instant.now());
             if (box == null || letter == null) {
                 return;

@@ -63,6 +63,11 @@ final class Outbox {
         return trying;
     }
 
+    /** The offset before which all has been told; 0 while anything waits. */
+    long settled() {
+        return trying == null && gathering.isEmpty() ? end : 0;
+    }
+
     /** The letter has been delivered or given up. */
     void done(Letter letter, Instant now) {
         notBefore = letter.message().isOfAStorm() ? now.plus(STORM_PAUSE) : now;

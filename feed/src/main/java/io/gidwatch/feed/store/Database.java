@@ -20,10 +20,14 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.avro.SchemaNormalization;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.sqlite.SQLiteConfig;
 
 /** The feed's SQLite file. One thread writes, and any number read without waiting for it. */
 public final class Database implements Closeable {
+    private static final Logger LOG = LoggerFactory.getLogger(Database.class);
+
     public static final String FILE = "audit.db";
 
     /** Kept as SQLite's user_version. The script version-N.sql takes a file from N - 1 to N. */
@@ -44,6 +48,8 @@ public final class Database implements Closeable {
         }
         Database database = new Database(file);
         return database.checked(() -> {
+            database.read(Database::version); // A file that is not ours to write is left exactly as it is.
+            database.close();
             SQLiteConfig config = new SQLiteConfig();
             config.setJournalMode(SQLiteConfig.JournalMode.WAL);
             // An entry's id is public once the stream has sent it, so not even a power cut may take it back.
@@ -162,7 +168,14 @@ public final class Database implements Closeable {
     @Override
     public void close() {
         idleReaders.forEach(Sql::close);
+        idleReaders.clear();
         if (writer != null) {
+            try {
+                // At rest it is one file, which can be read without the right to write beside it.
+                writer.script("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE");
+            } catch (StoreException e) {
+                LOG.debug("Somebody is reading it, so it stays in WAL mode", e);
+            }
             writer.close();
         }
     }

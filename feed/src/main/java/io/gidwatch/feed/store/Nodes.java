@@ -21,7 +21,7 @@ public record Nodes(Sql sql) {
     /** A watched node is the scheduler's node of the same name, else the only one on its host. */
     private static final String FLEET = """
             WITH watched AS NOT MATERIALIZED (
-              SELECT name, coalesce(
+              SELECT name, host, coalesce(
                   (SELECT s.name FROM scheduler_nodes s WHERE s.name = n.name),
                   (SELECT min(s.name) FROM scheduler_nodes s WHERE s.host = n.host HAVING count(*) = 1)) AS alias
               FROM nodes n WHERE NOT EXISTS (SELECT 1 FROM forgotten f WHERE f.name = n.name AND f.at >= n.as_of)),
@@ -33,8 +33,9 @@ public record Nodes(Sql sql) {
               LEFT JOIN incidents i
                   ON i.id = (SELECT max(o.id) FROM incidents o WHERE o.node = w.name AND o.resolved_at IS NULL)
               UNION ALL
-              SELECT name, NULL, drained_by, reason, 'UNWATCHED' FROM scheduler_nodes
-              WHERE name NOT IN (SELECT alias FROM watched WHERE alias NOT NULL))
+              SELECT name, NULL, drained_by, reason, 'UNWATCHED' FROM scheduler_nodes u
+              WHERE NOT EXISTS (SELECT 1 FROM watched w WHERE w.name = u.name)
+                AND NOT EXISTS (SELECT 1 FROM watched w WHERE w.host = u.host AND w.alias = u.name))
             SELECT * FROM fleet""";
 
     /** How a node stands. */

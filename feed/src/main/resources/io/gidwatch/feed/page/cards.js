@@ -23,6 +23,7 @@ export function card(members, title) {
   const lasted = span(first.openedAt, first.resolvedAt ?? live.status?.now ?? first.updatedAt);
   return el(
     `article.card.${tone(first)}`,
+    { id: `card-${members.length > 1 ? first.fleetIncidentId : first.id}` },
     el("div.head", el("h3", title), standing(first), el("span.faint", time(first.openedAt), ` · ${first.resolvedAt ? "lasted" : "for"} ${lasted}`)),
     el(
       "dl.columns",

@@ -24,9 +24,9 @@ export const field = (name, ...parts) => el("div", el("dt", name), el("dd", part
 export const time = (iso, length = 19) =>
   el("time", { datetime: iso }, new Date(iso).toISOString().slice(0, length).replace("T", " "));
 
-/** A card with a table, or with `none` if there are no rows. A row is a list of cells. */
+/** A card with a table, or with `none` if there are no rows. A row is a list of cells, and may have an `id`. */
 export function table(heads, rows, none, classes = "") {
-  const body = el("tbody", rows.map((cells) => el("tr", cells.map((cell) => el("td", cell)))));
+  const body = el("tbody", rows.map((cells) => el("tr", cells.id && { id: cells.id }, cells.map((cell) => el("td", cell)))));
   const head = el("thead", el("tr", heads.map((name) => el("th", name))));
   return el("div.card", rows.length ? el(`table${classes}`, head, body) : faint(none));
 }
@@ -39,26 +39,29 @@ export function command(...words) {
   return el("div.command", el("code", quoted.join(" ")), copy);
 }
 
-/** Makes `parent` show `children`, touching only what differs, so that focus, selection and open details survive. */
+/**
+ * Makes `parent` show `children`, touching only what differs, so that focus, selection and open details survive. An
+ * element is matched by its id or as itself if it can be, and otherwise by its place.
+ */
 export function update(parent, children) {
   const wanted = children.flat(Infinity).filter(Boolean);
+  const ids = new Set(wanted.map((fresh) => fresh.id));
+  [...parent.childNodes].filter((shown) => shown.id && !ids.has(shown.id)).forEach((shown) => shown.remove());
   wanted.forEach((fresh, place) => {
-    const shown = parent.childNodes[place];
+    const there = parent.childNodes[place];
+    const shown = fresh.id ? [...parent.children].find((one) => one.id === fresh.id) : there && !there.id && there;
     if (!shown) {
-      parent.append(fresh);
-    } else if (fresh.kept && fresh.parentNode === parent) {
-      while (parent.childNodes[place] !== fresh) parent.childNodes[place].remove();
-    } else if (shown.kept || fresh.kept || !isSame(shown, fresh)) {
-      if (shown.kept && wanted.includes(shown)) shown.before(fresh);
-      else shown.replaceWith(fresh);
-    } else if (!shown.isEqualNode(fresh)) {
-      update(shown, [...fresh.childNodes]);
+      parent.insertBefore(fresh, there ?? null);
+      return;
     }
+    if (shown !== there) there.before(shown);
+    if (!isSame(shown, fresh)) shown.replaceWith(fresh);
+    else if (!shown.isEqualNode(fresh)) update(shown, [...fresh.childNodes]);
   });
   while (parent.childNodes.length > wanted.length) parent.lastChild.remove();
 }
 
 function isSame(shown, fresh) {
-  if (shown.nodeName === "DETAILS" && shown.id === fresh.id) fresh.open = shown.open;
+  if (shown.nodeName === "DETAILS") fresh.open = shown.open;
   return shown.cloneNode().isEqualNode(fresh.cloneNode());
 }

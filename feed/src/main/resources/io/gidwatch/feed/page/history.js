@@ -7,9 +7,9 @@ const TONES = { FAULT: "warn", GAP: "bad", UNREADABLE: "bad", COMMAND: "warn" };
 const tone = ({ kind, record }) => (kind === "OUTCOME" ? (record.status === "DONE" ? "good" : "warn") : (TONES[kind] ?? "quiet"));
 
 function row(entry) {
-  const whole = el("details", { id: `entry-${entry.id}` }, el("summary", entry.text), el("pre", JSON.stringify(entry.record, null, 2)));
+  const whole = el("details", el("summary", entry.text), el("pre", JSON.stringify(entry.record, null, 2)));
   const node = entry.nodes.length > 0 && entry.kind !== "COMMAND" && link("nodes", entry.nodes[0]);
-  return [time(entry.at, 23), node, pill(tone(entry), lower(entry.kind)), whole];
+  return Object.assign([time(entry.at, 23), node, pill(tone(entry), lower(entry.kind)), whole], { id: `entry-${entry.id}` });
 }
 
 /** A link to this page with another cursor. */

@@ -17,8 +17,7 @@ const canvas = el("canvas", { tabindex: 0, role: "application", "aria-label": "F
 const filter = el("input", { type: "search", placeholder: "Filter by name", "aria-label": "Filter the map by name" });
 const counts = el("div.legend");
 const caption = el("p.faint", { "aria-live": "polite" });
-const map = el("section", el("h2", "Fleet"), el("div.card", el("div.legend", counts, filter), canvas, caption));
-map.kept = true;
+const map = el("section", { id: "map" }, el("h2", "Fleet"), el("div.card", el("div.legend", counts, filter), canvas, caption));
 
 let fleet = [];
 let fetchedAt = 0;

@@ -66,14 +66,16 @@ function remedy(fault, node) {
 
 /** What is left for a person to do. */
 export function leftToDo(incident) {
-  if (incident.state !== "OPEN") return faint("Nothing.");
-  const open = incident.faults.filter((fault) => !fault.clearedAt);
+  const open = incident.faults.filter((fault) => incident.state === "OPEN" && !fault.clearedAt);
   const remedies = new Map(open.map((fault) => remedy(fault, incident.node)).map(([why, ...words]) => [why, words]));
-  const doubtful = incident.jobs.filter((job) => job.verdict === "POSSIBLY_HIT");
+  const requeues = deeds(incident).filter(({ action }) => action.kind === "REQUEUE");
+  const spared = (job) => requeues.some(({ action, reason }) => action.jobId === job.id && ["OBSERVING", "PAUSED"].includes(reason));
+  const doubtful = incident.jobs.filter((job) => job.verdict === "POSSIBLY_HIT" || (job.verdict === "HIT" && spared(job)));
   const steps = [
     ...incident.needsPerson.map((need) => el("p", el("b.bad", need))),
     ...[...remedies].map(([why, words]) => [el("p", why), command(...words)]),
-    ...doubtful.slice(0, 3).map((job) => el("p", "See that ", jobName(job), " makes progress.")),
-  ];
-  return steps.length ? steps : faint("Nothing. It resolves by itself if the node stays healthy.");
+    ...doubtful.slice(0, 3).map((job) => el("p", "Job ", jobName(job), " was not requeued. See whether it hangs.")),
+    doubtful.length > 3 && faint(`and ${doubtful.length - 3} more`),
+  ].filter(Boolean);
+  return steps.length ? steps : faint(incident.state === "OPEN" ? "Nothing. It resolves by itself if the node stays healthy." : "Nothing.");
 }

@@ -100,6 +100,7 @@ CREATE TABLE jobs (
 
 -- avro is the node event that carried the snapshot.
 CREATE TABLE nodes (name TEXT PRIMARY KEY, host TEXT NOT NULL, as_of INTEGER NOT NULL, avro BLOB NOT NULL);
+CREATE INDEX nodes_by_host ON nodes (host);
 
 CREATE TABLE forgotten (name TEXT PRIMARY KEY, at INTEGER NOT NULL) WITHOUT ROWID;
 

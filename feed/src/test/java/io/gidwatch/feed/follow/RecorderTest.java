@@ -21,12 +21,14 @@ import io.gidwatch.schemas.Incident;
 import io.gidwatch.schemas.IncidentState;
 import io.gidwatch.schemas.NodeEvent;
 import io.gidwatch.schemas.Reason;
+import io.gidwatch.schemas.kafka.Codec;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -95,7 +97,8 @@ class RecorderTest {
     void aSpooledEventIsPlacedOnTheBrokersClockWhateverTheNodesSays() {
         NodeEvent event = carrierLost("n1", 1, 10);
         event.setTime(Instant.EPOCH);
-        bench.file(5000, snapshot("n1", 5000, 0), event);
+        bench.file(5000, snapshot("n1", 5000, 0));
+        bench.database.write(sql -> new Recorder().file(sql, event, Codec.encode(event), at(5000))); // After a restart.
 
         Entry entry = bench.entries("n1", null, null).get(0);
         assertThat(entry.fact().at()).isEqualTo(at(10));
@@ -165,7 +168,16 @@ class RecorderTest {
                         text -> assertThat(text).contains("dropped offsets 5 to 6"),
                         text -> assertThat(text).contains("ends at offset 6"),
                         text -> assertThat(text).contains("made anew"));
+        assertThat(bench.trail(null, null, "n1-1")).last().asString().startsWith("DECISION Closed by the feed");
         assertThat(openIncidents()).isEmpty();
+    }
+
+    @Test
+    void aFloodOfUnreadableRecordsIsOneEntryAnHour() {
+        bench.database.write(sql -> IntStream.range(0, 7200)
+                .forEach(second -> bench.recorder.unreadable(sql, "t", 0, second, "too new", at(second))));
+
+        assertThat(bench.trail(null, null, null)).hasSize(2).last().asString().contains("Offset 3600 of t-0");
     }
 
     private long resume(Extent extent) {

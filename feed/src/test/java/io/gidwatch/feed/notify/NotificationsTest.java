@@ -77,6 +77,30 @@ class NotificationsTest {
     }
 
     @Test
+    void revisionsWithNoNewsAreSettledAtOnceButNeverAheadOfAMessage() {
+        see(incident("n1", 0, "train"));
+        Letter letter = dueAfter(Outbox.GATHER);
+        see(incident("n1", 0, "train").setRevision(2));
+        assertThat(outbox.settled()).isZero();
+
+        outbox.done(letter, now);
+        assertThat(outbox.settled()).isEqualTo(2);
+    }
+
+    @Test
+    void manyJobsCrowdOutNeitherTheFaultNorANeed() {
+        Incident.Builder incident = incident("n1", 0, "train").setNeedsPerson(List.of("Help."));
+        for (int job = 0; job < 30; job++) {
+            incident.getJobs().get(0).setId("job" + job);
+            see(incident);
+        }
+
+        assertThat(text(dueAfter(Outbox.GATHER)))
+                .contains("GID_MOVED", "Help.", "and 20 more")
+                .hasLineCount(14);
+    }
+
+    @Test
     void aStormIsOneShortMessageLedByWhatNeedsAPersonAndTheNextWaitsAMinute() {
         for (int node = 0; node < 1000; node++) {
             see(incident("n" + node, 0, "train")

@@ -50,11 +50,8 @@ final class FeedBenchmark {
         Path folder = Files.createTempDirectory("feed");
         int records = args.length > 0 ? Integer.parseInt(args[0]) : 5_000_000;
         Path file = Files.createDirectory(folder.resolve("feed")).resolve(Database.FILE);
-        long began = System.nanoTime();
         fill(file, records);
-        System.out.printf(
-                "%,d records, %,d MB, filed at %,.0f a second%n",
-                records, Files.size(file) / 1_000_000, records * 1e9 / (System.nanoTime() - began));
+        System.out.printf("%,d records in %,d MB%n", records, Files.size(file) / 1_000_000);
         Timing.run(List.of("dd", "if=" + file, "iflag=nocache", "count=0"), "");
 
         try (EmbeddedBroker broker = new EmbeddedBroker("bench", folder.resolve("kafka"), null)) {
@@ -79,10 +76,11 @@ final class FeedBenchmark {
         Random random = new Random(1);
         Recorder recorder = new Recorder();
         try (Database database = Database.open(file, "bench", start)) {
-            for (int batch = 0; batch < records; batch += 20_000) {
+            database.write(sql -> sql.update("PRAGMA cache_size = -2000000")); // Only to be done sooner.
+            for (int batch = 0; batch < records; batch += 250_000) {
                 int from = batch;
                 database.write(sql -> {
-                    for (int i = from; i < Math.min(records, from + 20_000); i++) {
+                    for (int i = from; i < Math.min(records, from + 250_000); i++) {
                         Instant at = start.plusMillis(i * step);
                         int node = random.nextInt(NODES);
                         SpecificRecord record = i % 20 == 0

@@ -5,11 +5,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.gidwatch.lab.bench.Launched;
 import io.gidwatch.node.Cli;
 import io.gidwatch.node.ConfigFile;
+import io.gidwatch.schemas.Action;
+import io.gidwatch.schemas.ActionKind;
 import io.gidwatch.schemas.EventKind;
 import io.gidwatch.schemas.Incident;
+import io.gidwatch.schemas.IncidentJob;
+import io.gidwatch.schemas.Mode;
 import io.gidwatch.schemas.NodeEvent;
+import io.gidwatch.schemas.Outcome;
+import io.gidwatch.schemas.OutcomeStatus;
 import io.gidwatch.schemas.Phase;
+import io.gidwatch.schemas.Reason;
 import io.gidwatch.schemas.Snapshot;
+import io.gidwatch.schemas.Verdict;
 import io.gidwatch.schemas.kafka.Kafka;
 import io.gidwatch.schemas.kafka.Topic;
 import io.gidwatch.server.ServerMain;
@@ -86,11 +94,12 @@ class PageIT {
                     "Requeued job 4711",
                     "gidwatch repair");
             browser.screenshot("one-incident");
+            browser.press("j");
             cluster.moveGidUnder("gpu018", "4712", TAG);
             browser.awaitText("main", "needs a person", "gpu018", TAG, "Withheld: drain (drain budget)", "gpu017");
             browser.screenshot("home");
 
-            browser.press("j", "j", Keys.ENTER);
+            browser.press(Keys.ENTER); // The card that had the focus keeps it.
             browser.awaitText("main", "Incident gpu017-", "Before", "After", "Timeline");
             browser.awaitText(".gids tr.warn", "3 10.200.0.17 v2", "moved to 4", "4 10.200.0.17 v2", "moved from 3");
             browser.screenshot("incident");
@@ -131,6 +140,11 @@ class PageIT {
         assertThat(browser.driver.findElements(By.cssSelector("img[src=x]"))).isEmpty();
         browser.click("main a[href='#/nodes/gpu018']");
         browser.awaitText("main", "Node gpu018", TAG);
+
+        browser.click(".history summary");
+        Cli.run(new ServerMain(), nowhere, nowhere, "pause", "gpu018", "--reason", "a new row", config);
+        browser.awaitText(".history", "a new row");
+        assertThat(browser.text("details[open]")).contains("\"cluster\": \"lab\"");
     }
 
     @Test
@@ -168,7 +182,7 @@ class PageIT {
             browser.press(Keys.TAB, Keys.ARROW_RIGHT.toString().repeat(6));
             browser.awaitText("[aria-live]", "gpu8765: needs a person");
             browser.press(Keys.ENTER);
-            browser.awaitText("main", "Node gpu8765", "Mend it.");
+            browser.awaitText("main", "Node gpu8765", "Mend it.", "Job 7", "was not requeued");
         }
     }
 
@@ -188,8 +202,28 @@ class PageIT {
                 .build();
     }
 
+    /** One that is alone needs a person, and has a job whose requeue was only observed. */
     private static Incident incident(String node, boolean alone) {
+        Instant now = Instant.now();
+        IncidentJob job = new IncidentJob("7", 0, "train", "ada", 1, Verdict.HIT, "", "", "", now);
+        Action requeue = Action.newBuilder()
+                .setId("requeue-7")
+                .setCluster("large")
+                .setKind(ActionKind.REQUEUE)
+                .setMode(Mode.OBSERVE)
+                .setIncidentId(node + "-1")
+                .setNode(node)
+                .setJobId("7")
+                .setReason("")
+                .setIssuedAt(now)
+                .setExpiresAt(now)
+                .build();
         return Incident.newBuilder()
+                .setJobs(alone ? List.of(job) : List.of())
+                .setOutcomes(
+                        alone
+                                ? List.of(new Outcome(requeue, OutcomeStatus.WITHHELD, Reason.OBSERVING, "", now))
+                                : List.of())
                 .setId(node + "-1")
                 .setCluster("large")
                 .setNode(node)
