@@ -79,6 +79,14 @@ class EndpointTest {
     }
 
     @Test
+    void anOversizedRequestIsRefused() throws IOException {
+        try (Endpoint endpoint = new Endpoint("c", settings, 0)) {
+            assertThat(ask(endpoint, "GET /" + "x".repeat(4096), "Host: localhost")).contains(" 414 ");
+            assertThat(ask(endpoint, "GET /", "Host: localhost", "X: " + "x".repeat(8192))).contains(" 431 ");
+        }
+    }
+
+    @Test
     void listeningElsewhereNeedsATokenOrSayingSo() {
         settings.listen = "0.0.0.0";
         assertThatThrownBy(settings::validate).hasMessageContaining("http.token_file");

@@ -1,5 +1,6 @@
 package io.gidwatch.processor;
 
+import static java.util.Map.entry;
 import io.gidwatch.http.Metrics;
 import io.gidwatch.http.Monitored;
 import io.gidwatch.processor.cluster.Decider;
@@ -68,21 +69,20 @@ public final class StreamProcessor implements AutoCloseable, Monitored {
     private volatile @Nullable Throwable lastFailure;
 
     public StreamProcessor(Kafka kafka, SchemaStore schemas, Mode mode, Scope scope, Policy policy, Path folder) {
-        Map<String, Object> defaults = Map.of(
-                StreamsConfig.COMMIT_INTERVAL_MS_CONFIG,
-                20,
-                StreamsConfig.POLL_MS_CONFIG,
-                20,
-                StreamsConfig.producerPrefix("linger.ms"),
-                0,
-                StreamsConfig.producerPrefix("max.request.size"),
-                Layout.LARGEST_RECORD,
-                StreamsConfig.topicPrefix("max.message.bytes"),
-                Layout.LARGEST_RECORD,
-                StreamsConfig.consumerPrefix("session.timeout.ms"),
-                10_000,
-                StreamsConfig.consumerPrefix("heartbeat.interval.ms"),
-                1_000);
+        Map<String, Object> defaults = Map.ofEntries(
+                // A fault passes through two commits on its way to an action.
+                entry(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 10),
+                entry(StreamsConfig.POLL_MS_CONFIG, 10),
+                entry(StreamsConfig.producerPrefix("linger.ms"), 0),
+                // Each transaction is first told to wait for the end of the one before.
+                entry(StreamsConfig.producerPrefix("retry.backoff.ms"), 5),
+                entry(StreamsConfig.producerPrefix("max.request.size"), Layout.LARGEST_RECORD),
+                entry(StreamsConfig.topicPrefix("max.message.bytes"), Layout.LARGEST_RECORD),
+                // Only closed segments are compacted, and a start reads all that is not.
+                entry(StreamsConfig.topicPrefix("segment.bytes"), 32 << 20),
+                entry(StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, 1),
+                entry(StreamsConfig.consumerPrefix("session.timeout.ms"), 7_000),
+                entry(StreamsConfig.consumerPrefix("heartbeat.interval.ms"), 1_000));
         Map<String, Object> required = Map.of(
                 StreamsConfig.APPLICATION_ID_CONFIG, kafka.name("processor"),
                 StreamsConfig.PROCESSING_GUARANTEE_CONFIG, StreamsConfig.EXACTLY_ONCE_V2,

@@ -41,6 +41,11 @@ public final class Follower implements Worker.Work {
     /** How often it asks Kafka what there is, and saves its place among heartbeats that changed nothing. */
     private static final Duration SURVEY_PERIOD = Duration.ofSeconds(5);
 
+    /** A rest after a small batch, without which a fleet's heartbeats would each be fetched alone. */
+    private static final Duration GATHER = Duration.ofMillis(25);
+
+    private static final int FULL_BATCH = 1000;
+
     /** Only the latest of these matters, and only while it is new. */
     private static final List<Topic<?>> NOT_KEPT = List.of(Topic.STATUS, Topic.SCHEDULER_HEALTH);
 
@@ -98,7 +103,7 @@ public final class Follower implements Worker.Work {
                 ConsumerConfig.FETCH_MAX_BYTES_CONFIG,
                 8 << 20,
                 ConsumerConfig.MAX_POLL_RECORDS_CONFIG,
-                1000))) {
+                FULL_BATCH))) {
             follow(admin, consumer, wanted);
         } catch (KafkaException e) {
             problem = "The feed cannot read Kafka, so what it shows may be old.";
@@ -112,7 +117,7 @@ public final class Follower implements Worker.Work {
         }
     }
 
-    private void follow(Admin admin, Consumer<String, byte[]> consumer, BooleanSupplier wanted) {
+    private void follow(Admin admin, Consumer<String, byte[]> consumer, BooleanSupplier wanted) throws InterruptedException {
         Recorder recorder = new Recorder();
         List<Extent> extents = Extent.of(admin, codecs.keySet());
         consumer.assign(extents.stream().map(Extent::partition).toList());
@@ -153,6 +158,9 @@ public final class Follower implements Worker.Work {
             caughtUp |= behind(extents, next) == 0;
             problem = caughtUp ? null : "The feed is catching up with Kafka, so what it shows may be old.";
             retention.step(Instant.now());
+            if (batch.count() < FULL_BATCH / 4) {
+                Thread.sleep(GATHER.toMillis());
+            }
         }
     }
 

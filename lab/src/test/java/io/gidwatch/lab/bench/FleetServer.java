@@ -1,5 +1,6 @@
 package io.gidwatch.lab.bench;
 
+import java.time.temporal.ChronoUnit;
 import static io.gidwatch.lab.bench.Launched.option;
 
 import io.gidwatch.feed.Feed;
@@ -76,7 +77,7 @@ final class FleetServer implements Scheduler {
                         "main",
                         on,
                         null,
-                        Instant.now(),
+                        Instant.now().truncatedTo(ChronoUnit.SECONDS),
                         null));
     }
 

@@ -33,7 +33,15 @@ public final class Codec<T extends SpecificRecord> {
         Writer(Schema schema) {
             this(
                     SchemaNormalization.parsingFingerprint64(schema),
-                    new SpecificDatumWriter<>(schema, SpecificData.getForSchema(schema)));
+                    new SpecificDatumWriter<>(schema, withGeneratedCoders(schema)));
+        }
+
+        /** They are several times faster than walking the schema. Readers do without, and so keep Avro's limits. */
+        private static SpecificData withGeneratedCoders(Schema schema) {
+            SpecificData data = new SpecificData();
+            SpecificData.getForSchema(schema).getConversions().forEach(data::addLogicalTypeConversion);
+            data.setCustomCoders(true);
+            return data;
         }
     }
 

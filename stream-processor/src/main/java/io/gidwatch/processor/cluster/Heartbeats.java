@@ -1,5 +1,6 @@
 package io.gidwatch.processor.cluster;
 
+import com.google.common.collect.Comparators;
 import io.gidwatch.processor.policy.NodeRules;
 import io.gidwatch.processor.policy.Policy;
 import io.gidwatch.schemas.NodeEvent;
@@ -20,9 +21,7 @@ import java.util.function.Consumer;
  * spares the cluster's one deciding task the heartbeats of nodes where nothing is happening. For one thread.
  */
 public final class Heartbeats {
-    /** A node's heartbeats are passed on for this long after a change, since a release waits for them. */
-    private static final Duration EVENTFUL = Duration.ofHours(1);
-
+    /** The longest time between two reports of a node. */
     private static final Duration QUIET_PERIOD = Duration.ofMinutes(10);
 
     /** Longer than the topic keeps snapshots, so that a replay cannot bring a retired node back. */
@@ -117,13 +116,18 @@ public final class Heartbeats {
         return stamp.isAfter(bootedLater ? latest.stamp() : overdue);
     }
 
+    /**
+     * A node that shows nothing wrong may still await its release, as after a reboot. So its heartbeats thin out after a
+     * change, in such a way that no wait grows by more than a quarter.
+     */
     private boolean isQuiet(Heartbeat last, Instant stamp) {
         Snapshot snapshot = last.getReport().getSnapshot();
+        Instant passedAt = last.getReport().getAt();
+        Duration pause = Comparators.min(QUIET_PERIOD, Duration.between(last.getChangedAt(), passedAt).dividedBy(4));
         return snapshot.getFaults().stream()
                         .allMatch(fault -> Faults.isOpen(fault) && NodeRules.isMereDrift(fault, policy))
                 && snapshot.getExposures().isEmpty()
-                && stamp.isAfter(last.getChangedAt().plus(EVENTFUL))
-                && stamp.isBefore(last.getReport().getAt().plus(QUIET_PERIOD));
+                && !stamp.plusMillis(snapshot.getPeriodMillis()).isAfter(passedAt.plus(pause));
     }
 
     private Instant lastHeard(NodeReport report) {
@@ -142,7 +146,7 @@ public final class Heartbeats {
                 .setPhase(snapshot.getPhase())
                 .setPeriodMillis(snapshot.getPeriodMillis())
                 .setPorts(snapshot.getPorts().stream()
-                        .map(port -> Port.newBuilder(port).setTable(List.of()).build())
+                        .map(port -> new Port(port.getName(), port.getRole(), port.getUp(), port.getIndex(), port.getBaselineIndex(), port.getBaselineSource(), List.of(), port.getOnCarrierLoss(), port.getFlaps()))
                         .toList())
                 .setFaults(snapshot.getFaults())
                 .setExposures(snapshot.getExposures())
