@@ -1,5 +1,6 @@
 package io.gidwatch.processor.cluster;
 
+import java.util.stream.Stream;
 import com.google.common.collect.Comparators;
 import com.google.common.collect.Maps;
 import io.gidwatch.processor.cluster.Incidents.Review;
@@ -68,12 +69,12 @@ public final class Decider {
     private final Storm storm;
     private final SharedDrift sharedDrift;
     private final Peers peers = new Peers();
+    private final Readiness readiness = new Readiness();
     private final Map<String, Instant> freshUntil = new HashMap<>();
 
     /** The nodes with open incidents, oldest first, which is the order in which they get a freed budget. */
     private final Map<String, Open> open = new LinkedHashMap<>();
 
-    private boolean peersChanged;
     private Instant nextSweep;
     private Instant nextPrune;
 
@@ -97,7 +98,7 @@ public final class Decider {
         nextSweep = now;
         nextPrune = now.plus(PRUNE_PERIOD);
 
-        nodes.all().forEach(node -> peers.add(node.getReport().getSnapshot()));
+        nodes.all().forEach(node -> count(node.getReport()));
         nodes.all().stream()
                 .map(NodeState::getIncident)
                 .filter(Objects::nonNull)
@@ -119,18 +120,16 @@ public final class Decider {
                 return;
             }
             node = NodeState.newBuilder().setReport(report).build();
-            peersChanged = true;
+            count(report);
         } else if (supersedes(report, node.getReport())) {
-            peers.remove(node.getReport().getSnapshot());
-            peersChanged |= !node.getReport()
-                    .getSnapshot()
-                    .getPorts()
-                    .equals(report.getSnapshot().getPorts());
+            if (!node.getReport().getSnapshot().equals(report.getSnapshot())) {
+                uncount(node.getReport());
+                count(report);
+            }
             node.setReport(report);
         } else {
             return;
         }
-        peers.add(report.getSnapshot());
         boolean prompt = Duration.between(report.getAt(), now).abs().compareTo(policy.freshWithin) <= 0;
         freshUntil.put(
                 report.getNode(),
@@ -141,6 +140,16 @@ public final class Decider {
                         : Instant.MIN);
         nodes.save(node);
         review(node, now);
+    }
+
+    private void count(NodeReport report) {
+        peers.add(report.getSnapshot());
+        readiness.add(report);
+    }
+
+    private void uncount(NodeReport report) {
+        peers.remove(report.getSnapshot());
+        readiness.remove(report);
     }
 
     private static boolean supersedes(NodeReport report, NodeReport known) {
@@ -201,7 +210,7 @@ public final class Decider {
             publish(incident, now);
         }
         drains.claim(node, null);
-        peers.remove(node.getReport().getSnapshot());
+        uncount(node.getReport());
         open.remove(Nodes.name(node));
         sharedDrift.forget(Nodes.name(node));
         freshUntil.remove(Nodes.name(node));
@@ -214,8 +223,7 @@ public final class Decider {
                 .forEach(name -> review(nodes.get(name), now));
         if (!now.isBefore(nextSweep)) {
             nextSweep = now.plus(SWEEP_PERIOD);
-            if (peersChanged) {
-                peersChanged = false;
+            if (peers.haveShifted()) {
                 nodes.all().stream()
                         .filter(node ->
                                 !peers.oddPorts(node.getReport().getSnapshot()).isEmpty())
@@ -280,24 +288,22 @@ public final class Decider {
     }
 
     private ClusterStatus status(Instant now) {
-        Map<String, Integer> blindSpots = new TreeMap<>();
-        int needingPerson = 0;
-        for (NodeState node : nodes.all()) {
-            node.getReport().getSnapshot().getBlindSpots().forEach(spot -> blindSpots.merge(spot, 1, Integer::sum));
-            Incident incident = node.getIncident();
-            needingPerson += incident == null || incident.getNeedsPerson().isEmpty() ? 0 : 1;
-        }
+        long needingPerson = open.keySet().stream()
+                .flatMap(name -> Stream.ofNullable(nodes.get(name)))
+                .map(NodeState::getIncident)
+                .filter(incident -> incident != null && !incident.getNeedsPerson().isEmpty())
+                .count();
         return ClusterStatus.newBuilder()
                 .setCluster(cluster)
                 .setMode(modes.overall())
                 .setLimits(modes.limits())
                 .setWatchedNodes(nodes.all().size())
                 .setUnwatchedNodes(nodes.unwatched())
-                .setBlindSpots(blindSpots)
-                .setNodesDroppingAddress(Prevention.nodesWith(OnCarrierLoss.DROPS_ADDRESS, nodes.all()))
-                .setNodesMaybeDroppingAddress(Prevention.nodesWith(OnCarrierLoss.UNKNOWN, nodes.all()))
+                .setBlindSpots(readiness.blindSpots())
+                .setNodesDroppingAddress(readiness.nodesWith(OnCarrierLoss.DROPS_ADDRESS))
+                .setNodesMaybeDroppingAddress(readiness.nodesWith(OnCarrierLoss.UNKNOWN))
                 .setOpenIncidents(open.size())
-                .setNeedingPerson(needingPerson)
+                .setNeedingPerson((int) needingPerson)
                 .setDrainedNodes(drains.claimed(modes.overall()))
                 .setDrainBudget(drains.budget())
                 .setRecentRequeues(ledger.recent(modes.overall(), now))

@@ -39,6 +39,9 @@ public final class Heartbeats {
     private Instant listeningSince;
     private Instant lastTick;
 
+    /** No node can have fallen silent before this. */
+    private Instant nextSilence = Instant.MIN;
+
     public Heartbeats(Policy policy, Storage storage, Consumer<NodeReport> reports, Instant now) {
         this.policy = policy;
         this.nodes = new Table<>(storage, Heartbeat.getClassSchema());
@@ -55,6 +58,7 @@ public final class Heartbeats {
             return;
         }
         heard.put(event.getNode(), new Heard(event.getUptimeMillis(), stamp, now));
+        nextSilence = Comparators.min(nextSilence, now.plus(patience(snapshot)));
         NodeReport report = NodeReport.newBuilder()
                 .setNode(event.getNode())
                 .setBootId(event.getBootId())
@@ -84,9 +88,19 @@ public final class Heartbeats {
             listeningSince = now;
         }
         lastTick = now;
+        if (now.isBefore(nextSilence)) {
+            return;
+        }
+        nextSilence = Instant.MAX;
         for (Heartbeat node : nodes.values()) {
             NodeReport report = node.getReport();
-            if (!report.getSilent() && !now.isBefore(lastHeard(report).plus(patience(report.getSnapshot())))) {
+            if (report.getSilent()) {
+                continue;
+            }
+            Instant due = lastHeard(report).plus(patience(report.getSnapshot()));
+            if (now.isBefore(due)) {
+                nextSilence = Comparators.min(nextSilence, due);
+            } else {
                 node.setReport(NodeReport.newBuilder(report).setSilent(true).build());
                 nodes.put(report.getNode(), node);
                 reports.accept(node.getReport());

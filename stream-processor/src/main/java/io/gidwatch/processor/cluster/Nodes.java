@@ -28,6 +28,9 @@ final class Nodes {
     private final SetMultimap<String, String> watchedByHost = HashMultimap.create();
     private final SetMultimap<String, String> scheduledByHost = HashMultimap.create();
 
+    /** Null after a node has come or gone. */
+    private @Nullable List<String> unwatched;
+
     Nodes(Storage storage) {
         watched = new Table<>(storage, NodeState.getClassSchema());
         scheduled = new Table<>(storage, SchedulerNode.getClassSchema());
@@ -59,10 +62,13 @@ final class Nodes {
 
     void save(NodeState node) {
         watched.put(name(node), node);
-        watchedByHost.put(host(name(node)), name(node));
+        if (watchedByHost.put(host(name(node)), name(node))) {
+            unwatched = null;
+        }
     }
 
     void forget(NodeState node) {
+        unwatched = null;
         watched.remove(name(node));
         watchedByHost.remove(host(name(node)), name(node));
     }
@@ -103,11 +109,14 @@ final class Nodes {
     }
 
     List<String> unwatched() {
-        return scheduled.values().stream()
-                .map(SchedulerNode::getName)
-                .filter(name -> bySchedulerName(name) == null)
-                .sorted()
-                .toList();
+        if (unwatched == null) {
+            unwatched = scheduled.values().stream()
+                    .map(SchedulerNode::getName)
+                    .filter(name -> bySchedulerName(name) == null)
+                    .sorted()
+                    .toList();
+        }
+        return unwatched;
     }
 
     /** Takes the scheduler's word, unless something as recent is known. */
@@ -140,6 +149,7 @@ final class Nodes {
 
     /** Forgets nodes that the scheduler has stopped listing while it still lists others. */
     void prune() {
+        unwatched = null;
         Instant latest = scheduled.values().stream()
                 .map(SchedulerNode::getObservedAt)
                 .max(Instant::compareTo)
@@ -150,6 +160,9 @@ final class Nodes {
     }
 
     private void replace(@Nullable SchedulerNode known, SchedulerNode view) {
+        if (known == null || !known.getHost().equals(view.getHost())) {
+            unwatched = null;
+        }
         if (known != null) {
             scheduledByHost.remove(host(known.getHost()), known.getName());
         }

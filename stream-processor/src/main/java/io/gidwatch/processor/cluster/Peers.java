@@ -26,31 +26,56 @@ final class Peers {
 
     private final Map<Place, Multiset<Integer>> baselines = new HashMap<>();
 
+    /** The usual index of each place where some node has another. */
+    private final Map<Place, Integer> disputed = new HashMap<>();
+
+    private Map<Place, Integer> lastDisputed = Map.of();
+
     void add(Snapshot node) {
-        places(node)
-                .forEach((place, port) -> baselines
-                        .computeIfAbsent(place, none -> HashMultiset.create())
-                        .add(baseline(port)));
+        places(node).forEach((place, port) -> {
+            indexesAt(place).add(baseline(port));
+            recount(place);
+        });
     }
 
     void remove(Snapshot node) {
-        places(node).forEach((place, port) -> indexesAt(place).remove(baseline(port)));
+        places(node).forEach((place, port) -> {
+            indexesAt(place).remove(baseline(port));
+            recount(place);
+        });
+    }
+
+    private void recount(Place place) {
+        Multiset<Integer> indexes = indexesAt(place);
+        disputed.remove(place);
+        for (int index : indexes.elementSet()) {
+            int count = indexes.count(index);
+            if (count < indexes.size() && count >= LEAST_PEERS && count * 100 >= (indexes.size() - 1) * AGREEING_PERCENT) {
+                disputed.put(place, index);
+            }
+        }
+    }
+
+    /** Whether, since the last call, a node may have become odd through no report of its own. */
+    boolean haveShifted() {
+        boolean shifted = !disputed.equals(lastDisputed);
+        lastDisputed = Map.copyOf(disputed);
+        return shifted;
     }
 
     /** A fault for each port whose learned baseline its peers contradict. The node must have been added. */
     List<Fault> oddPorts(Snapshot node) {
+        if (disputed.isEmpty()) {
+            return List.of();
+        }
         List<Fault> faults = new ArrayList<>();
         places(node).forEach((place, port) -> {
-            Multiset<Integer> indexes = indexesAt(place);
-            int peers = indexes.size() - 1;
-            for (int usual : indexes.elementSet()) {
-                if (port.getBaselineSource() == BaselineSource.LEARNED
-                        && usual != baseline(port)
-                        && Objects.equals(port.getIndex(), port.getBaselineIndex())
-                        && indexes.count(usual) >= LEAST_PEERS
-                        && indexes.count(usual) * 100 >= peers * AGREEING_PERCENT) {
-                    faults.add(fault(port, usual));
-                }
+            Integer usual = disputed.get(place);
+            if (usual != null
+                    && usual != baseline(port)
+                    && port.getBaselineSource() == BaselineSource.LEARNED
+                    && Objects.equals(port.getIndex(), port.getBaselineIndex())) {
+                faults.add(fault(port, usual));
             }
         });
         return faults;
@@ -72,7 +97,7 @@ final class Peers {
     }
 
     private Multiset<Integer> indexesAt(Place place) {
-        return baselines.getOrDefault(place, HashMultiset.create());
+        return baselines.computeIfAbsent(place, none -> HashMultiset.create());
     }
 
     private static Map<Place, Port> places(Snapshot node) {
