@@ -29,6 +29,8 @@ final class FencedOutbox implements Outbox, AutoCloseable {
                 "all",
                 ProducerConfig.TRANSACTION_TIMEOUT_CONFIG,
                 30_000,
+                ProducerConfig.RETRY_BACKOFF_MS_CONFIG,
+                5, // A transaction is first told to wait for the end of the one before.
                 ProducerConfig.MAX_BLOCK_MS_CONFIG,
                 15_000));
     }

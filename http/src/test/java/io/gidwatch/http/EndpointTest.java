@@ -81,8 +81,10 @@ class EndpointTest {
     @Test
     void anOversizedRequestIsRefused() throws IOException {
         try (Endpoint endpoint = new Endpoint("c", settings, 0)) {
-            assertThat(ask(endpoint, "GET /" + "x".repeat(4096), "Host: localhost")).contains(" 414 ");
-            assertThat(ask(endpoint, "GET /", "Host: localhost", "X: " + "x".repeat(8192))).contains(" 431 ");
+            assertThat(ask(endpoint, "GET /" + "x".repeat(4096), "Host: localhost"))
+                    .contains(" 414 ");
+            assertThat(ask(endpoint, "GET /", "Host: localhost", "X: " + "x".repeat(8192)))
+                    .contains(" 431 ");
         }
     }
 

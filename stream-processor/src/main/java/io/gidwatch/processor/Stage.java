@@ -2,6 +2,7 @@ package io.gidwatch.processor;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.util.concurrent.RateLimiter;
 import io.gidwatch.processor.cluster.Storage;
 import io.gidwatch.schemas.kafka.Codec;
 import io.gidwatch.schemas.kafka.Kafka;
@@ -35,12 +36,14 @@ final class Stage extends ContextualProcessor<byte[], byte[], byte[], byte[]> {
     private final String name;
     private final Kafka kafka;
     private final SchemaStore schemas;
+    private final RateLimiter earlyCommits;
     private final Consumer<Stage> wiring;
     private final Map<String, Consumer<Record<byte[], byte[]>>> handlers = new HashMap<>();
     private long deadLetters;
 
     /** {@code wiring} runs whenever Streams starts the task, also after it has rolled the storage back. */
-    Stage(String name, Kafka kafka, SchemaStore schemas, Consumer<Stage> wiring) {
+    Stage(String name, Kafka kafka, SchemaStore schemas, RateLimiter earlyCommits, Consumer<Stage> wiring) {
+        this.earlyCommits = earlyCommits;
         this.name = name;
         this.kafka = kafka;
         this.schemas = schemas;
@@ -102,6 +105,16 @@ final class Stage extends ContextualProcessor<byte[], byte[], byte[], byte[]> {
     <T extends SpecificRecord> void send(Topic<T> topic, T value) {
         byte[] key = topic.key().apply(value).getBytes(UTF_8);
         context().forward(new Record<>(key, Codec.encode(value), now().toEpochMilli()), sink(name, topic.suffix()));
+    }
+
+    /**
+     * Has what was sent committed now, and not at the next interval. Nothing is processed during a commit, so in a storm
+     * most of these requests are passed over.
+     */
+    void hurry() {
+        if (earlyCommits.tryAcquire()) {
+            context().commit();
+        }
     }
 
     @Override

@@ -1,12 +1,17 @@
 package io.gidwatch.processor;
 
 import static java.util.Map.entry;
+
+import com.google.common.util.concurrent.RateLimiter;
 import io.gidwatch.http.Metrics;
 import io.gidwatch.http.Monitored;
 import io.gidwatch.processor.cluster.Decider;
+import io.gidwatch.processor.cluster.Decisions;
 import io.gidwatch.processor.cluster.Heartbeats;
 import io.gidwatch.processor.policy.Policy;
 import io.gidwatch.processor.policy.Scope;
+import io.gidwatch.schemas.Action;
+import io.gidwatch.schemas.ActionKind;
 import io.gidwatch.schemas.Mode;
 import io.gidwatch.schemas.kafka.Kafka;
 import io.gidwatch.schemas.kafka.Layout;
@@ -29,6 +34,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.avro.Schema;
 import org.apache.avro.message.SchemaStore;
+import org.apache.avro.specific.SpecificRecord;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.CloseOptions;
 import org.apache.kafka.streams.KafkaStreams;
@@ -42,6 +48,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The Kafka Streams application. Exactly-once processing makes each change of state atomic with the actions that it
  * sends, so a crash between the two cannot lose an action or a budget.
+ * Commits are seldom, since heartbeats can wait, but a new fault and its drain are committed at once.
  *
  * <pre>
  * node-events ─▶ Heartbeats ─▶ node-reports ─┐
@@ -63,6 +70,10 @@ public final class StreamProcessor implements AutoCloseable, Monitored {
             AppliedCommand.getClassSchema());
 
     private static final int MOST_DEATHS = 5;
+    private static final int EARLY_COMMITS_A_SECOND = 4;
+
+    /** A GID can be away for 5 s before it comes back elsewhere, and its fault dates from when it left. */
+    private static final long NEW_FAULT_MILLIS = 5_000;
 
     private final KafkaStreams streams;
     private final List<Instant> deaths = new ArrayList<>();
@@ -70,9 +81,10 @@ public final class StreamProcessor implements AutoCloseable, Monitored {
 
     public StreamProcessor(Kafka kafka, SchemaStore schemas, Mode mode, Scope scope, Policy policy, Path folder) {
         Map<String, Object> defaults = Map.ofEntries(
-                // A fault passes through two commits on its way to an action.
-                entry(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 10),
-                entry(StreamsConfig.POLL_MS_CONFIG, 10),
+                entry(StreamsConfig.COMMIT_INTERVAL_MS_CONFIG, 200),
+                entry(StreamsConfig.POLL_MS_CONFIG, 50),
+                entry(StreamsConfig.producerPrefix("max.in.flight.requests.per.connection"), 1),
+                entry(StreamsConfig.producerPrefix("batch.size"), 128 << 10),
                 entry(StreamsConfig.producerPrefix("linger.ms"), 0),
                 // Each transaction is first told to wait for the end of the one before.
                 entry(StreamsConfig.producerPrefix("retry.backoff.ms"), 5),
@@ -146,8 +158,16 @@ public final class StreamProcessor implements AutoCloseable, Monitored {
     static Topology topology(Kafka kafka, SchemaStore schemas, Mode mode, Scope scope, Policy policy) {
         Topology topology = new Topology();
         add(topology, "heartbeats", kafka, schemas, List.of(Topic.NODE_EVENTS), List.of(NODE_REPORTS), stage -> {
-            Heartbeats heartbeats =
-                    new Heartbeats(policy, stage.storage(), report -> stage.send(NODE_REPORTS, report), stage.now());
+            Heartbeats heartbeats = new Heartbeats(
+                    policy,
+                    stage.storage(),
+                    report -> {
+                        stage.send(NODE_REPORTS, report);
+                        if (hasANewFault(report)) {
+                            stage.hurry();
+                        }
+                    },
+                    stage.now());
             stage.on(
                     Topic.NODE_EVENTS,
                     EventCheck::check,
@@ -164,7 +184,7 @@ public final class StreamProcessor implements AutoCloseable, Monitored {
                 List.of(Topic.INCIDENTS, Topic.ACTIONS, Topic.OUTCOMES, Topic.STATUS),
                 stage -> {
                     Decider decider = new Decider(
-                            kafka.cluster(), mode, scope, policy, stage.storage(), stage::send, stage.now());
+                            kafka.cluster(), mode, scope, policy, stage.storage(), drainsAtOnce(stage), stage.now());
                     stage.on(NODE_REPORTS, (report, stamp) -> decider.onReport(report, stage.now()));
                     stage.on(Topic.JOBS, (job, stamp) -> decider.onJob(job, stage.now()));
                     stage.on(Topic.SCHEDULER_NODES, (node, stamp) -> decider.onSchedulerNode(node, stage.now()));
@@ -173,6 +193,24 @@ public final class StreamProcessor implements AutoCloseable, Monitored {
                     stage.every(Duration.ofMillis(500), decider::tick);
                 });
         return topology;
+    }
+
+    private static boolean hasANewFault(NodeReport report) {
+        return report.getSnapshot().getFaults().stream()
+                .anyMatch(fault -> fault.getClearedUptimeMillis() == null
+                        && report.getUptimeMillis() - fault.getOpenedUptimeMillis() < NEW_FAULT_MILLIS);
+    }
+
+    private static Decisions drainsAtOnce(Stage stage) {
+        return new Decisions() {
+            @Override
+            public <T extends SpecificRecord> void send(Topic<T> topic, T value) {
+                stage.send(topic, value);
+                if (value instanceof Action action && action.getKind() == ActionKind.DRAIN) {
+                    stage.hurry();
+                }
+            }
+        };
     }
 
     private static void add(
@@ -190,7 +228,8 @@ public final class StreamProcessor implements AutoCloseable, Monitored {
                 bytes.deserializer(),
                 bytes.deserializer(),
                 from.stream().map(kafka::name).toArray(String[]::new));
-        topology.addProcessor(name, () -> new Stage(name, kafka, schemas, wiring), source);
+        RateLimiter earlyCommits = RateLimiter.create(EARLY_COMMITS_A_SECOND);
+        topology.addProcessor(name, () -> new Stage(name, kafka, schemas, earlyCommits, wiring), source);
         topology.addStateStore(
                 Stores.keyValueStoreBuilder(Stores.inMemoryKeyValueStore(name), Serdes.String(), bytes), name);
         Stream.concat(to.stream().map(Topic::suffix), Stream.of(Topics.DEAD_LETTERS))

@@ -117,7 +117,8 @@ public final class Follower implements Worker.Work {
         }
     }
 
-    private void follow(Admin admin, Consumer<String, byte[]> consumer, BooleanSupplier wanted) throws InterruptedException {
+    private void follow(Admin admin, Consumer<String, byte[]> consumer, BooleanSupplier wanted)
+            throws InterruptedException {
         Recorder recorder = new Recorder();
         List<Extent> extents = Extent.of(admin, codecs.keySet());
         consumer.assign(extents.stream().map(Extent::partition).toList());

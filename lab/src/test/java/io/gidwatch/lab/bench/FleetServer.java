@@ -1,6 +1,5 @@
 package io.gidwatch.lab.bench;
 
-import java.time.temporal.ChronoUnit;
 import static io.gidwatch.lab.bench.Launched.option;
 
 import io.gidwatch.feed.Feed;
@@ -20,6 +19,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -1,6 +1,5 @@
 package io.gidwatch.processor.cluster;
 
-import java.util.stream.Stream;
 import com.google.common.collect.Comparators;
 import com.google.common.collect.Maps;
 import io.gidwatch.processor.cluster.Incidents.Review;
@@ -29,7 +28,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -291,7 +290,8 @@ public final class Decider {
         long needingPerson = open.keySet().stream()
                 .flatMap(name -> Stream.ofNullable(nodes.get(name)))
                 .map(NodeState::getIncident)
-                .filter(incident -> incident != null && !incident.getNeedsPerson().isEmpty())
+                .filter(incident ->
+                        incident != null && !incident.getNeedsPerson().isEmpty())
                 .count();
         return ClusterStatus.newBuilder()
                 .setCluster(cluster)

@@ -137,7 +137,8 @@ public final class Heartbeats {
     private boolean isQuiet(Heartbeat last, Instant stamp) {
         Snapshot snapshot = last.getReport().getSnapshot();
         Instant passedAt = last.getReport().getAt();
-        Duration pause = Comparators.min(QUIET_PERIOD, Duration.between(last.getChangedAt(), passedAt).dividedBy(4));
+        Duration pause = Comparators.min(
+                QUIET_PERIOD, Duration.between(last.getChangedAt(), passedAt).dividedBy(4));
         return snapshot.getFaults().stream()
                         .allMatch(fault -> Faults.isOpen(fault) && NodeRules.isMereDrift(fault, policy))
                 && snapshot.getExposures().isEmpty()
@@ -160,7 +161,16 @@ public final class Heartbeats {
                 .setPhase(snapshot.getPhase())
                 .setPeriodMillis(snapshot.getPeriodMillis())
                 .setPorts(snapshot.getPorts().stream()
-                        .map(port -> new Port(port.getName(), port.getRole(), port.getUp(), port.getIndex(), port.getBaselineIndex(), port.getBaselineSource(), List.of(), port.getOnCarrierLoss(), port.getFlaps()))
+                        .map(port -> new Port(
+                                port.getName(),
+                                port.getRole(),
+                                port.getUp(),
+                                port.getIndex(),
+                                port.getBaselineIndex(),
+                                port.getBaselineSource(),
+                                List.of(),
+                                port.getOnCarrierLoss(),
+                                port.getFlaps()))
                         .toList())
                 .setFaults(snapshot.getFaults())
                 .setExposures(snapshot.getExposures())

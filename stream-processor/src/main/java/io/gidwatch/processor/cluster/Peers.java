@@ -50,7 +50,9 @@ final class Peers {
         disputed.remove(place);
         for (int index : indexes.elementSet()) {
             int count = indexes.count(index);
-            if (count < indexes.size() && count >= LEAST_PEERS && count * 100 >= (indexes.size() - 1) * AGREEING_PERCENT) {
+            if (count < indexes.size()
+                    && count >= LEAST_PEERS
+                    && count * 100 >= (indexes.size() - 1) * AGREEING_PERCENT) {
                 disputed.put(place, index);
             }
         }

@@ -1,20 +1,18 @@
 package io.gidwatch.processor.cluster;
 
-import io.gidwatch.schemas.state.NodeReport;
-import java.util.Map;
-import com.google.common.collect.Maps;
-import com.google.common.collect.TreeMultimap;
-import com.google.common.collect.SortedSetMultimap;
-import com.google.common.collect.TreeMultiset;
-import com.google.common.collect.Multiset;
 import static java.util.stream.Collectors.toSet;
 
+import com.google.common.collect.Maps;
+import com.google.common.collect.Multiset;
+import com.google.common.collect.SortedSetMultimap;
+import com.google.common.collect.TreeMultimap;
+import com.google.common.collect.TreeMultiset;
 import io.gidwatch.schemas.OnCarrierLoss;
 import io.gidwatch.schemas.Port;
 import io.gidwatch.schemas.Role;
-import io.gidwatch.schemas.state.NodeState;
-import java.util.Collection;
+import io.gidwatch.schemas.state.NodeReport;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 
