@@ -72,8 +72,7 @@ public final class StreamProcessor implements AutoCloseable, Monitored {
     private static final int MOST_DEATHS = 5;
     private static final int EARLY_COMMITS_A_SECOND = 4;
 
-    /** A GID can be away for 5 s before it comes back elsewhere, and its fault dates from when it left. */
-    private static final long NEW_FAULT_MILLIS = 5_000;
+    private static final long NEW_FAULT_MILLIS = 1_000;
 
     private final KafkaStreams streams;
     private final List<Instant> deaths = new ArrayList<>();

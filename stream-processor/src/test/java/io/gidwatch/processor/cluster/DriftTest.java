@@ -121,14 +121,7 @@ class DriftTest {
 
     @Test
     void theHeartbeatsOfADriftedNodeAreHeldBackLikeAHealthyOnes() {
-        List<NodeReport> reports = new ArrayList<>();
-        Storage storage = new Storage(new HashMap<>(), (key, value) -> {}, new SchemaStore.Cache());
-        Heartbeats heartbeats = new Heartbeats(bench.policy, storage, reports::add, bench.now);
-        Snapshot snapshot = Facts.healthy().setFaults(List.of(MTU)).build();
-        for (int minute = 0; minute <= 120; minute++) {
-            Instant at = bench.now.plus(Duration.ofMinutes(minute));
-            heartbeats.onEvent(Facts.event("n1", minute * 60_000L, snapshot).build(), at, at);
-        }
-        assertThat(reports).hasSize(61 + 6);
+        assertThat(HeartbeatsTest.passed(Facts.healthy().setFaults(List.of(MTU)).build()))
+                .isEqualTo(HeartbeatsTest.passed(Facts.healthy().build()));
     }
 }

@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 
 class HeartbeatsTest {
     /** The seconds at which two hours of this snapshot, every 30 s, are passed on. */
-    private static List<Long> passed(Snapshot snapshot) {
+    static List<Long> passed(Snapshot snapshot) {
         List<Long> seconds = new ArrayList<>();
         Heartbeats heartbeats = new Heartbeats(
                 new Policy(),
