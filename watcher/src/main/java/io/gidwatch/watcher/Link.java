@@ -5,7 +5,6 @@ import io.gidwatch.schemas.kafka.Kafka;
 import io.gidwatch.schemas.kafka.Topic;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutionException;
@@ -99,7 +98,7 @@ final class Link implements AutoCloseable {
 
     private Producer<String, byte[]> producer() {
         if (producer == null) {
-            PlaintextProbe.check(kafka.settings());
+            PlaintextProbe.check(kafka.resolved());
             producer = kafka.producer(REQUIRED);
         }
         return producer;
@@ -113,12 +112,10 @@ final class Link implements AutoCloseable {
             } else if (cause instanceof AuthenticationException) {
                 return "it refuses this node's credential. Check the kafka.sasl settings";
             } else if (cause instanceof AuthorizationException) {
-                return "this node may not write " + topic + ". Check that cluster is the server's, and the ACLs";
+                return "this node may not write " + topic
+                        + ". Check that cluster is the server's, and the rules that gidwatch topics prints";
             } else if (cause instanceof TimeoutException) {
-                return "it does not answer, or no server has created " + topic + " yet";
-            } else if (Arrays.stream(cause.getStackTrace())
-                    .anyMatch(frame -> frame.getClassName().endsWith(".JaasConfig"))) {
-                return "kafka.sasl.jaas.config is malformed. Check its quotes and the closing semicolon";
+                return "it does not answer, or nobody has created " + topic + " yet";
             }
         }
         Throwable root = Throwables.getRootCause(failure);

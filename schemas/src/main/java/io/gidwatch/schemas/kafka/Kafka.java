@@ -109,11 +109,21 @@ public record Kafka(String cluster, Map<String, String> settings) {
         return Admin.create(merge(Map.of(), Map.of()));
     }
 
+    /**
+     * The settings with the secrets that they refer to. Those are read for each new client, and not with the
+     * configuration, so a command that needs no Kafka needs no secret.
+     *
+     * @throws KafkaException if a secret cannot be read, or the login is malformed
+     */
+    public Map<String, String> resolved() {
+        return Secrets.resolve(settings);
+    }
+
     /** Client settings, for clients that are built elsewhere. */
     public Map<String, Object> merge(Map<String, ?> defaults, Map<String, ?> required) {
         Map<String, Object> all = new HashMap<>(defaults);
         all.putIfAbsent(ProducerConfig.ENABLE_METRICS_PUSH_CONFIG, false);
-        all.putAll(settings);
+        all.putAll(resolved());
         all.putAll(required);
         return all;
     }
