@@ -17,6 +17,19 @@
       <artifactId>gidwatch-server</artifactId>
       <scope>test</scope>
     </dependency>
+    <!-- What kafka-topics.sh and kafka-acls.sh run. The broker brings all that those two need. -->
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-tools</artifactId>
+      <version>${kafka.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>org.seleniumhq.selenium</groupId>
       <artifactId>selenium-chrome-driver</artifactId>

@@ -45,6 +45,12 @@
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-metadata</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers-kafka</artifactId>
+      <version>2.0.5</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -79,6 +85,25 @@
             <configuration>
               <systemPropertyVariables>
                 <histories.count>10000</histories.count>
+              </systemPropertyVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- Runs the tests of Kafka against a broker in a container. -->
+    <profile>
+      <id>testcontainers</id>
+      <properties>
+        <kafka.image>apache/kafka:${kafka.version}</kafka.image>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <configuration>
+              <systemPropertyVariables>
+                <gidwatch.kafka.image>${kafka.image}</gidwatch.kafka.image>
               </systemPropertyVariables>
             </configuration>
           </plugin>

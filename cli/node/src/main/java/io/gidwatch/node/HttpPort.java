@@ -16,11 +16,16 @@ public final class HttpPort {
             description = "The HTTP port; 0 for any free one. Default: 8470 for a server, 8471 for a watcher.")
     private @Nullable Integer port;
 
-    /** Starts to listen, as the configuration's {@code http:} says. */
-    public Endpoint open(NodeConfig config, int usual) throws IOException {
+    /** Throws {@link BadInputException} if the option names no port. */
+    public void validate() {
         if (port != null && (port < 0 || port > 0xffff)) {
             throw new BadInputException("--port must be from 0 to 65535.");
         }
+    }
+
+    /** Starts to listen, as the configuration's {@code http:} says. */
+    public Endpoint open(NodeConfig config, int usual) throws IOException {
+        validate();
         try {
             return new Endpoint(config.cluster, config.http, port == null ? usual : port);
         } catch (IllegalArgumentException e) {

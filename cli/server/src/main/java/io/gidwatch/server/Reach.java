@@ -6,9 +6,11 @@ import io.gidwatch.node.NodeConfig;
 import io.gidwatch.node.Places;
 import io.gidwatch.node.RefusalException;
 import io.gidwatch.schemas.kafka.Kafka;
-import io.gidwatch.schemas.kafka.Topic;
+import io.gidwatch.schemas.kafka.Topics;
+import io.gidwatch.server.topics.Role;
 import io.gidwatch.watcher.FolderLock;
 import java.nio.file.Files;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletionException;
 import java.util.function.Function;
@@ -16,6 +18,7 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListTopicsOptions;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.AuthorizationException;
 
 /** Finds the Kafka of a running server: the configured one, else the one that {@code up} has embedded. */
 public final class Reach {
@@ -44,8 +47,13 @@ public final class Reach {
     }
 
     public static RefusalException failure(Kafka kafka, RuntimeException e) {
-        return new RefusalException(
-                "Cannot use " + kafka + ": " + Throwables.getRootCause(e).getMessage(), e);
+        String why = String.valueOf(Throwables.getRootCause(e).getMessage());
+        String advice = lacksARule(e) ? (why.endsWith(".") ? " " : ". ") + Topics.ADVICE : "";
+        return new RefusalException("Cannot use " + kafka + ": " + why + advice, e);
+    }
+
+    public static boolean lacksARule(RuntimeException e) {
+        return Throwables.getCausalChain(e).stream().anyMatch(AuthorizationException.class::isInstance);
     }
 
     private static Kafka find(Places places) {
@@ -75,10 +83,16 @@ public final class Reach {
                     .toCompletableFuture()
                     .join();
         }
-        if (!topics.contains(kafka.name(Topic.STATUS))) {
+        List<String> needed = Role.OPERATOR.reads().stream().map(kafka::name).toList();
+        List<String> unseen =
+                needed.stream().filter(topic -> !topics.contains(topic)).toList();
+        if (unseen.equals(needed)) {
             throw new RefusalException(
-                    "%s shows no topics of the cluster '%s'. Check the cluster's name and this credential's rights."
-                            .formatted(kafka, kafka.cluster()));
+                    "%s shows no topics of the cluster '%s'. Check the cluster's name and this credential's rights. %s"
+                            .formatted(kafka, kafka.cluster(), Topics.ADVICE));
+        } else if (!unseen.isEmpty()) {
+            throw new RefusalException("%s does not show %s to this credential. %s"
+                    .formatted(kafka, String.join(", ", unseen), Topics.ADVICE));
         }
     }
 }

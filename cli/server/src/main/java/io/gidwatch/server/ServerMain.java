@@ -14,6 +14,7 @@ import io.gidwatch.server.running.UpCommand;
 import io.gidwatch.server.steering.ForgetCommand;
 import io.gidwatch.server.steering.PauseCommand;
 import io.gidwatch.server.steering.ResumeCommand;
+import io.gidwatch.server.topics.TopicsCommand;
 import picocli.CommandLine.Command;
 
 /** The whole {@code gidwatch} command. */
@@ -23,6 +24,7 @@ import picocli.CommandLine.Command;
         subcommands = {
             UpCommand.class,
             ServeCommand.class,
+            TopicsCommand.class,
             StatusCommand.class,
             IncidentsCommand.class,
             AuditCommand.class,

@@ -24,7 +24,6 @@ import io.gidwatch.schemas.kafka.PublishedSchemas;
 import io.gidwatch.schemas.kafka.Tail;
 import io.gidwatch.schemas.kafka.Topic;
 import io.gidwatch.schemas.kafka.Topics;
-import io.gidwatch.server.broker.EmbeddedBroker;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -57,6 +56,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The hooks on a real broker, over a simulated scheduler. */
@@ -65,7 +65,7 @@ class ExecutorTakeoverIT {
     private static Path data;
 
     private static HostAndPort fixedAddress;
-    private static EmbeddedBroker broker;
+    private static TestKafka broker;
 
     private Kafka kafka = new Kafka(UUID.randomUUID().toString(), broker.kafka().settings());
     private final SimulatedScheduler scheduler = scheduler();
@@ -77,7 +77,7 @@ class ExecutorTakeoverIT {
         try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             fixedAddress = HostAndPort.fromParts("127.0.0.1", free.getLocalPort());
         }
-        broker = new EmbeddedBroker("test", data, fixedAddress);
+        broker = new TestKafka(data, fixedAddress);
     }
 
     @BeforeEach
@@ -190,6 +190,10 @@ class ExecutorTakeoverIT {
     }
 
     @Test
+    @DisabledIfSystemProperty(
+            named = TestKafka.IMAGE,
+            matches = ".+",
+            disabledReason = "A container comes back empty, on another port")
     void nothingIsDoneWhileKafkaIsDownAndWhatWaitedIsDoneOnceItIsBack() throws Exception {
         // Only the listener for nodes keeps its port across a restart, so the hooks come in by that.
         try (Admin admin = kafka.admin()) {
@@ -213,7 +217,7 @@ class ExecutorTakeoverIT {
             eventually().until(() -> !hooks.isActive());
             assertThat(scheduler.peekNode("n1").drainedBy()).isEqualTo(DrainedBy.NOBODY);
         } finally {
-            broker = new EmbeddedBroker("test", data, fixedAddress);
+            broker = new TestKafka(data, fixedAddress);
         }
 
         assertThat(awaitOutcomes(1)).extracting(Outcome::getStatus).containsExactly(OutcomeStatus.DONE);
@@ -224,6 +228,10 @@ class ExecutorTakeoverIT {
     }
 
     @Test
+    @DisabledIfSystemProperty(
+            named = TestKafka.IMAGE,
+            matches = ".+",
+            disabledReason = "The container asks for no password")
     void aWrongPasswordIsFatalRatherThanRetriedForEver() {
         Map<String, String> settings = new HashMap<>(kafka.settings());
         settings.compute("sasl.jaas.config", (key, login) -> login.replace("password=\"", "password=\"wrong"));

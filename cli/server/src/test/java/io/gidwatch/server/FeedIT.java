@@ -17,7 +17,6 @@ import io.gidwatch.schemas.NodeEvent;
 import io.gidwatch.schemas.kafka.Kafka;
 import io.gidwatch.schemas.kafka.Topic;
 import io.gidwatch.schemas.kafka.Topics;
-import io.gidwatch.server.broker.EmbeddedBroker;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
@@ -51,11 +50,11 @@ class FeedIT {
     @TempDir
     static Path folder;
 
-    private static EmbeddedBroker broker;
+    private static TestKafka broker;
 
     @BeforeAll
     static void startBroker() throws IOException {
-        broker = new EmbeddedBroker("any", folder.resolve("kafka"), null);
+        broker = new TestKafka(folder.resolve("kafka"), null);
     }
 
     @AfterAll

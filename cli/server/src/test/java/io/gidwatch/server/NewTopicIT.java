@@ -2,7 +2,6 @@ package io.gidwatch.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gidwatch.server.broker.EmbeddedBroker;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,7 +23,7 @@ class NewTopicIT {
 
     @Test
     void recordsSentAsTheirTopicIsMadeAllArriveInOrder(@TempDir Path folder) throws Exception {
-        try (EmbeddedBroker broker = new EmbeddedBroker("test", folder, null);
+        try (TestKafka broker = new TestKafka(folder, null);
                 Admin admin = broker.kafka().admin()) {
             for (String topic : List.of("one", "two", "three")) {
                 try (Producer<String, byte[]> producer = broker.kafka().producer(EAGER)) {

@@ -2,11 +2,16 @@ package io.gidwatch.server;
 
 import static io.gidwatch.server.Gidwatch.run;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.gidwatch.node.ConfigFile;
 import io.gidwatch.node.Who;
 import io.gidwatch.schemas.kafka.Kafka;
-import io.gidwatch.server.broker.EmbeddedBroker;
+import io.gidwatch.schemas.kafka.Layout;
+import io.gidwatch.schemas.kafka.Topic;
+import io.gidwatch.schemas.kafka.Topics;
+import io.gidwatch.server.topics.Role;
 import io.gidwatch.watcher.Watcher;
 import io.gidwatch.watcher.node.WatcherSettings;
 import io.gidwatch.watcher.simulated.Nic;
@@ -16,6 +21,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.junit.jupiter.api.AfterAll;
@@ -28,11 +35,11 @@ class ServeIT {
     @TempDir
     static Path folder;
 
-    private static EmbeddedBroker broker;
+    private static TestKafka broker;
 
     @BeforeAll
     static void startBroker() throws IOException {
-        broker = new EmbeddedBroker("any", folder.resolve("kafka"), null);
+        broker = new TestKafka(folder.resolve("kafka"), null);
     }
 
     @AfterAll
@@ -84,6 +91,39 @@ class ServeIT {
                 new Gidwatch(folder, "serve", "--config", config("stale"), "--data", folder, "--port", 0)) {
             server.awaitOutput("gidwatch.stale.node-events must have message.timestamp.type=LogAppendTime");
         }
+    }
+
+    @Test
+    void stateFollowsTheSpreadOfTheNodeEventsAndMustNotExpire() {
+        Kafka kafka = new Kafka("wide", broker.kafka().settings());
+        Map<String, Layout> topics = Role.topics(Set.of(Role.PROCESSOR));
+        String state = kafka.name("processor-heartbeats-changelog");
+        try (Admin admin = kafka.admin()) {
+            create(
+                    admin,
+                    new NewTopic(kafka.name(Topic.NODE_EVENTS), 3, (short) 1).configs(Layout.PER_NODE.settings()));
+            Topics.ensure(kafka, topics);
+            await().ignoreExceptions()
+                    .until(() ->
+                            Topics.await(admin.describeTopics(List.of(state)).allTopicNames())
+                                            .get(state)
+                                            .partitions()
+                                            .size()
+                                    == 3);
+
+            Kafka narrow = new Kafka("narrow", kafka.settings());
+            create(admin, new NewTopic(narrow.name("processor-heartbeats-changelog"), 3, (short) 1));
+            assertThatThrownBy(() -> Topics.ensure(narrow, topics)).hasMessageContaining("It must have 8");
+
+            Kafka brief = new Kafka("brief", kafka.settings());
+            create(admin, new NewTopic(brief.name("processor-decider-changelog"), 1, (short) 1));
+            assertThatThrownBy(() -> Topics.ensure(brief, topics)).hasMessageContaining("cleanup.policy=compact");
+        }
+    }
+
+    private static void create(Admin admin, NewTopic topic) {
+        Topics.await(admin.createTopics(List.of(topic)).all());
+        await().until(() -> Topics.await(admin.listTopics().names()).contains(topic.name()));
     }
 
     @Test

@@ -41,6 +41,9 @@ class UsageTest {
             up                                    | hook: {url: 'http://me:pw@127.0.0.1'}     | no user name or password
             up                                    | hook: {lists: true}                       | needs hook.command or hook.url
             up                                    | watcher: {job_variable: $PBS_JOBID}       | with no $
+            topics --principal node=alice         |                                           | node=User:alice
+            topics --principal nodes=User:alice   |                                           | nodes
+            topics                                | cluster: a.b                              | letters, digits
             status                                | polcy: {}                                 | polcy is not a known key
             """)
     void refusalNamesTheCause(String command, String config, String cause) throws IOException {

@@ -1,9 +1,8 @@
 package io.gidwatch.schemas.kafka;
 
+import com.google.common.collect.ImmutableSortedMap;
 import java.time.Duration;
 import java.util.Map;
-import java.util.Optional;
-import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.config.TopicConfig;
 
 /**
@@ -18,7 +17,11 @@ public enum Layout {
     /** The latest record of each key. */
     LATEST(1, "compact,delete", Duration.ofDays(35).toMillis()),
     /** The latest record of each key, for ever. */
-    PERMANENT(1, "compact", -1);
+    PERMANENT(1, "compact", -1),
+    /** The changelog of a store that one task of the processor owns. */
+    STATE(1, "compact", -1),
+    /** The same for a task on each partition of the node events. */
+    STATE_PER_NODE(PER_NODE.partitions, "compact", -1);
 
     /** A node event is at most Kafka's usual megabyte. What the processor makes of one repeats parts of it. */
     public static final int LARGEST_RECORD = 16 << 20;
@@ -35,19 +38,22 @@ public enum Layout {
         this.retentionMillis = retentionMillis;
     }
 
-    /** A topic of this layout, with the broker's default replication. */
-    NewTopic newTopic(String name) {
-        return new NewTopic(name, Optional.of(partitions), Optional.empty())
-                .configs(Map.of(
-                        TopicConfig.CLEANUP_POLICY_CONFIG,
-                        cleanup,
-                        TopicConfig.RETENTION_MS_CONFIG,
-                        Long.toString(retentionMillis),
-                        TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
-                        Integer.toString(this == PER_NODE ? 1 << 20 : LARGEST_RECORD),
-                        TopicConfig.SEGMENT_MS_CONFIG,
-                        Long.toString(Duration.ofDays(1).toMillis()),
-                        TopicConfig.MESSAGE_TIMESTAMP_TYPE_CONFIG,
-                        BROKER_TIME));
+    public int partitions() {
+        return partitions;
+    }
+
+    /** In the order of their names. Replication is left to the broker's defaults. */
+    public Map<String, String> settings() {
+        return ImmutableSortedMap.of(
+                TopicConfig.CLEANUP_POLICY_CONFIG,
+                cleanup,
+                TopicConfig.RETENTION_MS_CONFIG,
+                Long.toString(retentionMillis),
+                TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
+                Integer.toString(this == PER_NODE ? 1 << 20 : LARGEST_RECORD),
+                TopicConfig.SEGMENT_MS_CONFIG,
+                Long.toString(Duration.ofDays(1).toMillis()),
+                TopicConfig.MESSAGE_TIMESTAMP_TYPE_CONFIG,
+                BROKER_TIME);
     }
 }

@@ -19,11 +19,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Every schema that any version of gidwatch has written to this cluster's topics. Avro cannot read a record without the
- * schema that wrote it, even a compatible one, so each server publishes its own at start. Thread-safe.
+ * schema that wrote it, even a compatible one, so the processor and the hooks publish theirs at start.
+ * Thread-safe.
  */
 public final class PublishedSchemas implements SchemaStore {
-    static final String TOPIC = "schemas";
-
     private final Kafka kafka;
     private final Map<Long, Schema> known = new ConcurrentHashMap<>();
     private final Set<Long> unknown = new HashSet<>();
@@ -42,7 +41,7 @@ public final class PublishedSchemas implements SchemaStore {
                     producer,
                     schemas.stream()
                             .map(schema -> new ProducerRecord<>(
-                                    kafka.name(TOPIC),
+                                    kafka.name(Topics.SCHEMAS),
                                     Long.toHexString(SchemaNormalization.parsingFingerprint64(schema)),
                                     schema.toString().getBytes(UTF_8)))
                             .toList());
@@ -72,7 +71,7 @@ public final class PublishedSchemas implements SchemaStore {
             unknownSinceNanos = System.nanoTime();
         }
         if (!unknown.contains(fingerprint)) {
-            try (Tail<Schema> tail = new Tail<>(kafka, kafka.name(TOPIC), PublishedSchemas::parse)) {
+            try (Tail<Schema> tail = new Tail<>(kafka, kafka.name(Topics.SCHEMAS), PublishedSchemas::parse)) {
                 tail.catchUp((schema, stamp) -> known.put(SchemaNormalization.parsingFingerprint64(schema), schema));
             }
             unknown.add(fingerprint);

@@ -1,19 +1,26 @@
 package io.gidwatch.schemas.kafka;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.CompletionException;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.TopicExistsException;
 
 /** Creates a cluster's missing topics, and refuses existing ones on which gidwatch would decide wrongly. */
@@ -21,61 +28,120 @@ public final class Topics {
     /** Records that could not be read, as they came, with headers that say where from and why. */
     public static final String DEAD_LETTERS = "dead-letters";
 
+    /** See {@link PublishedSchemas}. */
+    public static final String SCHEMAS = "schemas";
+
+    /** What to tell an operator whose Kafka lacks a topic or an access rule. */
+    public static final String ADVICE = "For the topics and access rules that Kafka must have, run: gidwatch topics";
+
     private Topics() {}
 
+    /** The public topics and a role's own, by their suffixes, in a new map. */
+    public static Map<String, Layout> layouts(Collection<Topic<?>> own) {
+        Map<String, Layout> layouts = new LinkedHashMap<>();
+        Topic.ALL.forEach(topic -> layouts.put(topic.suffix(), topic.layout()));
+        layouts.put(SCHEMAS, Layout.PERMANENT);
+        layouts.put(DEAD_LETTERS, Layout.LOG);
+        own.forEach(topic -> layouts.put(topic.suffix(), topic.layout()));
+        return layouts;
+    }
+
+    /** Makes sure of the public topics and of a role's own. */
+    public static void ensure(Kafka kafka, Collection<Topic<?>> own) {
+        ensure(kafka, layouts(own));
+    }
+
     /**
-     * Makes sure of the public topics and of a role's own.
+     * Makes sure of the topics with these suffixes, and touches no other. If they exist, it needs only the right to
+     * describe them and their settings.
      *
      * @throws KafkaException with a message for the operator
      */
-    public static void ensure(Kafka kafka, Collection<Topic<?>> own) {
-        Map<String, Layout> wanted = new HashMap<>();
-        Topic.ALL.forEach(topic -> wanted.put(kafka.name(topic), topic.layout()));
-        own.forEach(topic -> wanted.put(kafka.name(topic), topic.layout()));
-        wanted.put(kafka.name(PublishedSchemas.TOPIC), Layout.PERMANENT);
-        wanted.put(kafka.name(DEAD_LETTERS), Layout.LOG);
-
+    public static void ensure(Kafka kafka, Map<String, Layout> layouts) {
         try (Admin admin = kafka.admin()) {
             Set<String> present = await(admin.listTopics().names());
-            List<NewTopic> missing = new ArrayList<>();
             Map<String, Layout> existing = new HashMap<>();
-            wanted.forEach((name, layout) -> {
-                if (present.contains(name)) {
-                    existing.put(name, layout);
-                } else {
-                    missing.add(layout.newTopic(name));
-                }
-            });
-            for (KafkaFuture<Void> creation :
-                    admin.createTopics(missing).values().values()) {
-                try {
-                    await(creation);
-                } catch (TopicExistsException e) {
-                    // Another server has just made it, with the same settings.
-                }
-            }
-            check(admin, existing);
+            Map<String, Layout> missing = new HashMap<>();
+            layouts.forEach((suffix, layout) ->
+                    (present.contains(kafka.name(suffix)) ? existing : missing).put(kafka.name(suffix), layout));
+
+            Map<String, TopicDescription> described =
+                    await(admin.describeTopics(existing.keySet()).allTopicNames());
+            // A site may choose how far its node events are spread, and the processor's state follows that.
+            TopicDescription events = described.get(kafka.name(Topic.NODE_EVENTS));
+            int spread = events == null
+                    ? Layout.PER_NODE.partitions()
+                    : events.partitions().size();
+            existing.forEach((name, layout) -> checkPartitions(requireNonNull(described.get(name)), layout, spread));
+            checkSettings(admin, existing);
+            create(admin, missing, spread);
         }
     }
 
-    private static void check(Admin admin, Map<String, Layout> topics) {
-        await(admin.describeTopics(topics.keySet()).allTopicNames()).forEach((name, topic) -> {
-            if (topics.get(name) != Layout.PER_NODE && topic.partitions().size() != 1) {
-                throw new KafkaException(
-                        "Topic %s has %d partitions. It must have one, so that its records keep their order."
-                                .formatted(name, topic.partitions().size()));
+    private static int partitions(Layout layout, int spread) {
+        return layout.partitions() == 1 ? 1 : spread;
+    }
+
+    private static void create(Admin admin, Map<String, Layout> topics, int spread) {
+        List<NewTopic> wanted = new ArrayList<>();
+        topics.forEach((name, layout) ->
+                wanted.add(new NewTopic(name, Optional.of(partitions(layout, spread)), Optional.empty())
+                        .configs(layout.settings())));
+        Set<String> refused = new TreeSet<>();
+        admin.createTopics(wanted).values().forEach((name, creation) -> {
+            try {
+                await(creation);
+            } catch (TopicExistsException e) {
+                // Another server has just made it, with the same settings.
+            } catch (AuthorizationException e) {
+                refused.add(name);
             }
         });
+        if (!refused.isEmpty()) {
+            throw new KafkaException("This credential cannot see %s, and may not create topics. %s"
+                    .formatted(String.join(", ", refused), ADVICE));
+        }
+    }
+
+    private static void checkPartitions(TopicDescription topic, Layout layout, int spread) {
+        if (topic.partitions().size() != partitions(layout, spread)) {
+            throw new KafkaException("Topic %s has %d partitions. It must have %s."
+                    .formatted(
+                            topic.name(),
+                            topic.partitions().size(),
+                            layout.partitions() == 1
+                                    ? "one, so that its records keep their order"
+                                    : spread + ", as the node events have"));
+        }
+    }
+
+    private static void checkSettings(Admin admin, Map<String, Layout> topics) {
         List<ConfigResource> resources = topics.keySet().stream()
                 .map(name -> new ConfigResource(ConfigResource.Type.TOPIC, name))
                 .toList();
         await(admin.describeConfigs(resources).all()).forEach((topic, config) -> {
-            ConfigEntry stamp = config.get(TopicConfig.MESSAGE_TIMESTAMP_TYPE_CONFIG);
-            if (!Layout.BROKER_TIME.equals(stamp.value())) {
-                throw new KafkaException("Topic %s must have %s=%s, so that an old record cannot pass for a fresh one."
-                        .formatted(topic.name(), stamp.name(), Layout.BROKER_TIME));
+            Layout layout = topics.get(topic.name());
+            if (layout == Layout.STATE || layout == Layout.STATE_PER_NODE) {
+                require(
+                        topic,
+                        config.get(TopicConfig.CLEANUP_POLICY_CONFIG),
+                        TopicConfig.CLEANUP_POLICY_COMPACT,
+                        "the processor forgets no budget");
+            } else {
+                require(
+                        topic,
+                        config.get(TopicConfig.MESSAGE_TIMESTAMP_TYPE_CONFIG),
+                        Layout.BROKER_TIME,
+                        "an old record cannot pass for a fresh one");
             }
         });
+    }
+
+    private static void require(ConfigResource topic, ConfigEntry setting, String value, String purpose) {
+        if (!value.equals(setting.value())) {
+            throw new KafkaException(
+                    "Topic %s must have %s=%s, so that %s.".formatted(topic.name(), setting.name(), value, purpose));
+        }
     }
 
     /** The result of an admin's call, or its {@link KafkaException}. */

@@ -12,10 +12,11 @@ import io.gidwatch.schemas.kafka.Kafka;
 import io.gidwatch.schemas.kafka.PublishedSchemas;
 import io.gidwatch.schemas.kafka.Topics;
 import io.gidwatch.server.ServerConfig;
+import io.gidwatch.server.topics.Role;
 import io.gidwatch.watcher.FolderLock;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /** A server's roles, running against one Kafka. */
@@ -27,15 +28,17 @@ final class Roles implements AutoCloseable {
     private final Endpoint endpoint;
     private final Shutdown shutdown;
 
-    /** Makes sure of the topics and the schemas. No role runs yet. */
-    Roles(Kafka kafka, ServerConfig config, Endpoint endpoint, Shutdown shutdown) {
+    /** Makes sure of the topics and the schemas that these roles need. None runs yet. */
+    Roles(Set<Role> roles, Kafka kafka, ServerConfig config, Endpoint endpoint, Shutdown shutdown) {
         this.endpoint = endpoint;
         this.kafka = kafka;
         this.config = config;
         this.shutdown = shutdown;
-        Topics.ensure(kafka, List.of(StreamProcessor.NODE_REPORTS));
+        Topics.ensure(kafka, Role.topics(roles));
         schemas = new PublishedSchemas(kafka);
-        schemas.publish(StreamProcessor.SCHEMAS);
+        if (roles.stream().anyMatch(role -> role.writes().contains(Topics.SCHEMAS))) {
+            schemas.publish(StreamProcessor.SCHEMAS);
+        }
     }
 
     void startFeed(Path data, Consumer<String> lines) throws IOException {

@@ -5,16 +5,19 @@ import io.gidwatch.http.Endpoint;
 import io.gidwatch.node.BadInputException;
 import io.gidwatch.node.HttpPort;
 import io.gidwatch.node.Places;
+import io.gidwatch.node.RefusalException;
 import io.gidwatch.node.Shutdown;
 import io.gidwatch.schemas.kafka.Kafka;
 import io.gidwatch.server.Reach;
 import io.gidwatch.server.ServerConfig;
+import io.gidwatch.server.topics.Role;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.util.EnumSet;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import org.apache.kafka.common.KafkaException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -55,9 +58,10 @@ public final class ServeCommand implements Callable<Integer> {
         }
         PrintWriter out = spec.commandLine().getOut();
         Kafka kafka = new Kafka(config.cluster, config.kafka);
+        Set<Role> wanted = parts.stream().map(part -> Role.valueOf(part.name())).collect(Collectors.toSet());
         Shutdown shutdown = Shutdown.onSignal();
         try (Endpoint endpoint = port.open(config, HttpPort.OF_SERVER);
-                Roles roles = new Roles(kafka, config, endpoint, shutdown)) {
+                Roles roles = new Roles(wanted, kafka, config, endpoint, shutdown)) {
             if (parts.contains(Part.FEED)) {
                 roles.startFeed(places.data(), out::println);
             } else {
@@ -76,6 +80,8 @@ public final class ServeCommand implements Callable<Integer> {
             shutdown.await();
         } catch (KafkaException e) {
             throw Reach.failure(kafka, e);
+        } catch (RefusalException e) {
+            throw Reach.lacksARule(e) ? Reach.failure(kafka, e) : e;
         }
         return 0;
     }

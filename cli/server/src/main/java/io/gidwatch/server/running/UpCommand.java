@@ -19,6 +19,7 @@ import io.gidwatch.server.broker.EmbeddedBroker;
 import io.gidwatch.server.broker.GivenCredentials;
 import io.gidwatch.server.broker.PrivateFile;
 import io.gidwatch.server.demo.Demo;
+import io.gidwatch.server.topics.Role;
 import io.gidwatch.watcher.FolderLock;
 import io.gidwatch.watcher.Watcher;
 import io.gidwatch.watcher.linux.LinuxKernel;
@@ -27,6 +28,7 @@ import java.io.PrintWriter;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.EnumSet;
 import java.util.concurrent.Callable;
 import org.apache.kafka.common.KafkaException;
 import org.jspecify.annotations.Nullable;
@@ -81,6 +83,7 @@ public final class UpCommand implements Callable<Integer> {
             throw new BadInputException(
                     "up brings its own Kafka, but the configuration names one. To use that, run: gidwatch serve");
         }
+        port.validate();
         HostAndPort forNodes = addressForNodes();
         GivenCredentials given = listenCredentials == null ? null : GivenCredentials.read(listenCredentials);
         Path data = demo ? places.data().resolve(Reach.DEMO_FOLDER) : places.data();
@@ -93,7 +96,7 @@ public final class UpCommand implements Callable<Integer> {
             Endpoint endpoint = parts.register(port.open(config, HttpPort.OF_SERVER));
             EmbeddedBroker broker = new EmbeddedBroker(config.cluster, data.resolve("kafka"), forNodes, given);
             parts.register(broker::close);
-            Roles roles = new Roles(broker.kafka(), config, endpoint, shutdown);
+            Roles roles = new Roles(EnumSet.allOf(Role.class), broker.kafka(), config, endpoint, shutdown);
             parts.register(roles::close);
             roles.startFeed(data, out::println);
 
