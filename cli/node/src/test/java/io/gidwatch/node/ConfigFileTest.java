@@ -116,7 +116,8 @@ class ConfigFileTest {
     void aNodeSkipsTheServersKeys() throws IOException {
         assertThat(read(FULL, NodeConfig.class).cluster).isEqualTo("prod");
         assertThatThrownBy(() -> read("polcy:\n", NodeConfig.class))
-                .hasMessageContaining("polcy is not a known key. Allowed here: act, cluster, hook, kafka, kafka_file");
+                .hasMessageContaining(
+                        "polcy is not a known key. Allowed here: act, cluster, feed, hook, http, kafka, kafka_file");
     }
 
     @Test

@@ -146,7 +146,13 @@ class SiteKafkaIT {
         feed.awaitOutput("This feed now notifies oncall");
         other.awaitOutput("gidwatch is serving cluster a-b in act mode");
         Path operator = config("a.operator");
-        eventually().until(() -> run("status", operator).status() == 0);
+        for (Path config : List.of(operator, config("a-b.server"))) {
+            eventually().untilAsserted(() -> {
+                Result status = run("status", config);
+                assertThat(status.out()).containsPattern("Watched\\W+1 node");
+                assertThat(status.status()).isZero();
+            });
+        }
 
         kernel.start("python", new Attempt(AttemptKind.SLURM_JOB, "7", 0), Map.of("NCCL_IB_GID_INDEX", "3"))
                 .connect("mlx5_0", 3);
