@@ -18,6 +18,12 @@ public interface Kernel extends AutoCloseable {
     /** The boot clock, which also runs while the node is suspended. */
     long uptimeMillis();
 
+    /** Whether an operator wants the devices left alone, to reload their driver. If so, this closes them. It is cheap. */
+    boolean isOnHold();
+
+    /** When the service that loads the driver stack last started, on the boot clock; 0 if that is not known. */
+    long driverLoadedMillis();
+
     /** Every port that is there now. The listener has heard the causes of what this shows by the time it returns. */
     List<PortReading> ports();
 

@@ -130,6 +130,16 @@ final class Device implements Resources {
         }
     }
 
+    /** Asks nothing that could keep its driver from being unloaded. */
+    List<PortReading> readWithoutTables() {
+        try {
+            readPorts();
+        } catch (IOException e) {
+            whyUnread = e.getMessage();
+        }
+        return readings(Map.of());
+    }
+
     private List<PortReading> readings(Map<Integer, GidTable> tables) {
         return ports.stream()
                 .map(port -> new PortReading(

@@ -32,6 +32,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LinuxKernel implements Kernel {
     private final Sysfs sysfs = new Sysfs(Path.of("/sys/class"));
+    private final RunFolder run = new RunFolder(Path.of("/run/gidwatch"));
     private final Verbs verbs = new Verbs();
     private final Holders holders;
     /** By the kernel's index, which is what tells a renamed device from a new one. */
@@ -41,6 +42,7 @@ public final class LinuxKernel implements Kernel {
     private final Listener listener;
     private volatile Consumer<Signal> signals = unheard -> {};
     private @Nullable String whyUnlisted;
+    private boolean onHold;
     private boolean closed;
 
     /** Needs Linux with /proc and netlink, but neither RDMA nor root. */
@@ -61,7 +63,7 @@ public final class LinuxKernel implements Kernel {
         } catch (UnsatisfiedLinkError e) {
             throw new IllegalStateException(
                     "JNA cannot load its native library. Name a writable folder that allows programs to run, with "
-                            + "JAVA_OPTS=-Djna.tmpdir=FOLDER. The cause: " + e.getMessage(),
+                            + "GIDWATCH_TMP=FOLDER. The cause: " + e.getMessage(),
                     e);
         }
         ports();
@@ -83,10 +85,27 @@ public final class LinuxKernel implements Kernel {
     }
 
     @Override
+    public boolean isOnHold() {
+        if (!closed && run.hasHold() != onHold) {
+            onHold = !onHold;
+            // The listener closes what is forgotten. A reloaded RDMA core gives the same indexes to other devices.
+            devices.clear();
+            listener.wake();
+        }
+        return onHold;
+    }
+
+    @Override
+    public long driverLoadedMillis() {
+        return run.driverLoadedMillis();
+    }
+
+    @Override
     public List<PortReading> ports() {
         if (closed) {
             throw new IllegalStateException("The kernel has been closed");
         }
+        boolean leftAlone = isOnHold();
         try {
             // On a node without RDMA, asking would load the kernel's RDMA core.
             update(sysfs.hasDevices() ? RdmaNetlink.devices() : List.of());
@@ -97,9 +116,13 @@ public final class LinuxKernel implements Kernel {
         listener.watchDeviceFiles();
         List<PortReading> readings = new ArrayList<>();
         for (Device device : devices.values()) {
-            // Opened before it is read, so that any later change sends an event.
-            device.open(verbs).ifPresent(context -> listener.adopt(context, device));
-            readings.addAll(device.read());
+            if (leftAlone) {
+                readings.addAll(device.readWithoutTables());
+            } else {
+                // Opened before it is read, so that any later change sends an event.
+                device.open(verbs).ifPresent(context -> listener.adopt(context, device));
+                readings.addAll(device.read());
+            }
         }
         return readings;
     }
@@ -136,7 +159,7 @@ public final class LinuxKernel implements Kernel {
             all.addAll(sysfs.hiddenFunctions());
         }
         Census census = holders.census(all);
-        return whyUnlisted == null ? census : new Census(census.holdings(), false);
+        return whyUnlisted == null && !onHold ? census : new Census(census.holdings(), false);
     }
 
     @Override
@@ -156,6 +179,10 @@ public final class LinuxKernel implements Kernel {
 
     @Override
     public List<String> blindSpots() {
+        if (onHold) {
+            return List.of("No device is watched while %s exists. Remove it once the driver has been reloaded."
+                    .formatted(run.hold()));
+        }
         List<String> spots = new ArrayList<>();
         if (whyUnlisted != null) {
             spots.add("RDMA devices cannot be listed (%s), so new ones go unseen.".formatted(whyUnlisted));

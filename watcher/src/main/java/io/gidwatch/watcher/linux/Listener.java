@@ -126,8 +126,9 @@ final class Listener implements AutoCloseable {
         boolean changed = uevents.takeRdmaNews() || news.changed();
         // When woken too, since the removal of a device may have begun while the worker was opening it.
         if (changed || woken) {
-            for (Context context : contexts.keySet()) {
-                if (context.isBeingRemoved()) {
+            for (Map.Entry<Context, Device> open : contexts.entrySet()) {
+                Context context = open.getKey();
+                if (!devices.contains(open.getValue()) || context.isBeingRemoved()) {
                     close(context);
                     changed = true;
                 }

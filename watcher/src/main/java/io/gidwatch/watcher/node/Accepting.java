@@ -37,7 +37,8 @@ final class Accepting {
             return Optional.empty();
         }
         if (!port.condition().getSettled()) {
-            return Optional.of(port.label() + " has not come up since the node booted: try again when it has,"
+            return Optional.of(port.label()
+                    + " has not come up since the node booted or its driver was reloaded: try again when it has,"
                     + " or after watcher.boot_grace.");
         }
         if (!port.condition().getPresent()) {

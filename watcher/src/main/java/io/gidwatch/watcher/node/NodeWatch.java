@@ -42,6 +42,7 @@ public final class NodeWatch {
     private final Faults faults;
     private final Inspections inspections;
     private final Drift drift;
+    private final Reload reload;
 
     /** A copy of the state after the last review, which is never changed and so can be shared. */
     private volatile WatcherState reviewed;
@@ -91,6 +92,7 @@ public final class NodeWatch {
         Profile profile = settings.siteProfile();
         this.inspections = new Inspections(kernel, profile, settings.rescanPeriod);
         this.drift = new Drift(profile, settings, inspections, faults);
+        this.reload = new Reload(kernel, ports, holders);
         this.repairing = new Repairing(Repairs.NONE, ports, faults, events);
     }
 
@@ -111,6 +113,7 @@ public final class NodeWatch {
     public void start() {
         running = true;
         if (lastSnapshot > 0) {
+            reload.sinceLastWatcher(lastSnapshot, settings.bootGrace);
             // Heartbeats are not saved, and the last may have gone out in this very millisecond.
             lastSnapshot = Math.max(lastSnapshot, kernel.uptimeMillis());
         }
@@ -131,6 +134,10 @@ public final class NodeWatch {
                                 ports.find(id).ifPresent(port -> port.causes().add(netlink.event())));
                 events.netlink(netlink.event());
             }
+            return;
+        }
+        if (reload.isOnHold() || reload.hasNews()) {
+            review(false);
             return;
         }
         if (signal instanceof Signal.DeviceOpened) {
@@ -156,7 +163,7 @@ public final class NodeWatch {
         if (!running) {
             return settings.snapshotPeriod.toMillis();
         }
-        if (kernel.uptimeMillis() >= due()) {
+        if (kernel.uptimeMillis() >= due() || reload.hasNews()) {
             review(false);
         }
         return Math.max(1, due() - kernel.uptimeMillis());
@@ -168,6 +175,9 @@ public final class NodeWatch {
             return new Acceptance(false, "Nothing was accepted. The watcher is starting or stopping: try again.");
         }
         review(false);
+        if (reload.isOnHold()) {
+            return new Acceptance(false, "Nothing was accepted. " + String.join(" ", kernel.blindSpots()));
+        }
         if (repairing.isUnderWay()) {
             return new Acceptance(false, "Nothing was accepted. A repair is unfinished: first run gidwatch repair.");
         }
@@ -218,27 +228,22 @@ public final class NodeWatch {
     }
 
     private long due() {
-        return Math.min(Math.min(nextReview, nextSnapshot), holders.nextLook());
+        return reload.isOnHold() ? nextSnapshot : Math.min(Math.min(nextReview, nextSnapshot), holders.nextLook());
     }
 
     private void review(boolean prompted) {
         Moment now = new Moment(kernel.uptimeMillis());
-        List<PortReading> readings = repairing.read(kernel);
-        waitingCauses.get().forEach(this::onSignal);
-        List<Loss> losses = ports.read(readings, kernel::isInPod, prompted, now);
-        exposures.review(ports, repairing.unintended(losses), now);
-        faults.judge(ports, now);
-        boolean inspected = inspections.review(ports, readings, drift.seesDifferences(), now);
-        drift.judge(ports, now);
-        now.reviewAgainIn(settings.rescanPeriod);
-        nextReview = now.nextDeadline();
+        boolean news = reload.follow(now);
+        if (!reload.isOnHold()) {
+            news |= readAndJudge(prompted, now);
+        }
 
         boolean changed = !state.equals(reviewed);
         if (changed) {
             reviewed = copy(state);
         }
-        if (changed || inspected || now.millis() >= nextSnapshot) {
-            Snapshot snapshot = snapshot(ports.areBooting() ? Phase.BOOTING : Phase.RUNNING);
+        if (changed || news || now.millis() >= nextSnapshot) {
+            Snapshot snapshot = snapshot(ports.areBooting() || reload.isOnHold() ? Phase.BOOTING : Phase.RUNNING);
             if (!Objects.equals(snapshot, published) || now.millis() >= nextSnapshot) {
                 publish(snapshot);
             }
@@ -247,6 +252,20 @@ public final class NodeWatch {
         if (changed || saveFailure != null || lastSnapshot > kernel.uptimeMillis()) {
             save();
         }
+    }
+
+    /** Returns whether an inspection has ended. */
+    private boolean readAndJudge(boolean prompted, Moment now) {
+        List<PortReading> readings = repairing.read(kernel);
+        waitingCauses.get().forEach(this::onSignal);
+        List<Loss> losses = ports.read(readings, kernel::isInPod, prompted, now);
+        exposures.review(ports, reload.unplanned(repairing.unintended(losses)), now);
+        faults.judge(ports, now);
+        boolean inspected = inspections.review(ports, readings, drift.seesDifferences(), now);
+        drift.judge(ports, now);
+        now.reviewAgainIn(settings.rescanPeriod);
+        nextReview = now.nextDeadline();
+        return inspected;
     }
 
     private Snapshot snapshot(Phase phase) {

@@ -45,6 +45,7 @@ final class WatchedPort {
     private @Nullable String physicalPortId;
     private boolean hidesPods;
     private boolean inPod;
+    private long graceBegan;
 
     WatchedPort(KnownPort known, WatcherSettings settings, Events events, Consumer<Loss> losses) {
         this.known = known;
@@ -154,8 +155,16 @@ final class WatchedPort {
     void settle(Moment now) {
         if (!condition.getSettled()) {
             boolean ready = condition.getUp() && jobGid != null;
-            condition.setSettled(ready || now.reached(0, settings.bootGrace));
+            condition.setSettled(ready || now.reached(graceBegan, settings.bootGrace));
         }
+    }
+
+    /** Starts the grace again, after a reload of its driver. What the next reading shows was not seen to happen. */
+    void awaitReturn(long since) {
+        graceBegan = since;
+        condition.setSettled(false);
+        jobGid = null;
+        unreadableSince = since;
     }
 
     private void setUp(boolean up, Moment now) {

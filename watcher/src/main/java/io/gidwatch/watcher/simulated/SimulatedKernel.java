@@ -52,6 +52,8 @@ public final class SimulatedKernel implements Kernel {
     private OnCarrierLoss onCarrierLoss = OnCarrierLoss.KEEPS_ADDRESS;
     private boolean processesHidden;
     private boolean exclusive;
+    private boolean onHold;
+    private long driverLoaded;
 
     /**
      * A node with no devices.
@@ -220,6 +222,16 @@ public final class SimulatedKernel implements Kernel {
         return inspections;
     }
 
+    /** As on Linux, a change sends no signal. */
+    public synchronized void setOnHold(boolean onHold) {
+        this.onHold = onHold;
+    }
+
+    /** Notes that the driver stack's service has started. The devices stay as they are. */
+    public synchronized void startDriverService() {
+        driverLoaded = uptimeMillis();
+    }
+
     public synchronized void setReadable(String name, boolean readable) {
         device(name).readable = readable;
     }
@@ -238,6 +250,8 @@ public final class SimulatedKernel implements Kernel {
             device.inPod = false;
             device.refill();
         }
+        onHold = false;
+        driverLoaded = 0;
         reboots++;
         bootedAt = clock.getAsLong();
     }
@@ -266,6 +280,16 @@ public final class SimulatedKernel implements Kernel {
     @Override
     public synchronized long uptimeMillis() {
         return clock.getAsLong() - bootedAt;
+    }
+
+    @Override
+    public synchronized boolean isOnHold() {
+        return onHold;
+    }
+
+    @Override
+    public synchronized long driverLoadedMillis() {
+        return driverLoaded;
     }
 
     @Override
@@ -318,6 +342,9 @@ public final class SimulatedKernel implements Kernel {
 
     @Override
     public synchronized List<String> blindSpots() {
+        if (onHold) {
+            return List.of("The simulated kernel is on hold.");
+        }
         return processesHidden ? List.of("The simulated kernel hides its processes.") : List.of();
     }
 
