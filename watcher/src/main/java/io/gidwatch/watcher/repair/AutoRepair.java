@@ -6,6 +6,7 @@ import io.gidwatch.schemas.Fault;
 import io.gidwatch.schemas.PortName;
 import io.gidwatch.schemas.Role;
 import io.gidwatch.schemas.Slot;
+import io.gidwatch.schemas.watcher.PortCondition;
 import io.gidwatch.schemas.watcher.WatcherState;
 import io.gidwatch.watcher.FolderLock;
 import io.gidwatch.watcher.kernel.Census.Holding;
@@ -21,6 +22,7 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -156,11 +158,15 @@ public final class AutoRepair {
 
     private boolean isDue(Effort effort, PortName port, WatcherState state) {
         long now = now();
-        List<Slot> table = state.getPorts().stream()
+        PortCondition condition = state.getPorts().stream()
                 .filter(known -> known.getName().equals(port))
                 .findFirst()
-                .map(known -> known.getCondition().getTable())
-                .orElse(List.of());
+                .orElseThrow()
+                .getCondition();
+        if (!condition.getSettled()) {
+            return false; // Its driver is being reloaded, and the network manager has yet to set it up.
+        }
+        List<Slot> table = Objects.requireNonNullElse(condition.getTable(), List.of());
         if (!effort.holders.isEmpty()
                 && host.ask(kernel -> effort.holders.stream().noneMatch(kernel::stillRuns))) {
             effort.holders = List.of();

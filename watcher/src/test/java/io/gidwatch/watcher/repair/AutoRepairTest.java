@@ -39,6 +39,20 @@ class AutoRepairTest {
     }
 
     @Test
+    void itWaitsForTheEndOfAHold() {
+        Node node = new Node(data, RepairMode.AUTO, JOB);
+        SimulatedProcess job = node.hole();
+        node.kernel.setOnHold(true);
+        job.end();
+        node.pass(600);
+        assertThat(node.changes).isZero();
+
+        node.kernel.setOnHold(false);
+        node.pass(5);
+        assertThat(node.index(JOB)).isEqualTo(3);
+    }
+
+    @Test
     void aPortThatHasCarriedNoJobIsNotTouched() {
         Node node = new Node(data, RepairMode.AUTO, JOB);
         node.remove(JOB);
