@@ -27,11 +27,9 @@ final class Reload {
 
     /** Catches up with a reload that began or ended after the last watcher of this boot saved its state. */
     void sinceLastWatcher(long savedMillis, Duration bootGrace) {
-        long loaded = kernel.driverLoadedMillis();
-        if (ports.areBooting() && savedMillis >= bootGrace.toMillis()) {
+        boolean wasReloading = ports.areBooting() && savedMillis >= bootGrace.toMillis();
+        if (wasReloading || kernel.driverLoadedMillis() > savedMillis) {
             awaitPorts(kernel.uptimeMillis());
-        } else if (loaded > savedMillis) {
-            awaitPorts(loaded);
         }
     }
 
