@@ -19,6 +19,7 @@
     <module>feed</module>
     <module>cli/node</module>
     <module>cli/server</module>
+    <module>packages</module>
     <module>lab</module>
   </modules>
 

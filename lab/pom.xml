@@ -31,6 +31,20 @@
       </exclusions>
     </dependency>
     <dependency>
+      <groupId>io.gidwatch</groupId>
+      <artifactId>gidwatch-node-packages</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.gidwatch</groupId>
+      <artifactId>gidwatch-server-packages</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.seleniumhq.selenium</groupId>
       <artifactId>selenium-chrome-driver</artifactId>
       <version>4.53.0</version>
@@ -67,6 +81,7 @@
               </environmentVariables>
               <systemPropertyVariables>
                 <gidwatch.root>${maven.multiModuleProjectDirectory}</gidwatch.root>
+                <gidwatch.version>${project.version}</gidwatch.version>
               </systemPropertyVariables>
             </configuration>
           </plugin>

@@ -1,4 +1,4 @@
-# The commands watch and accept, and nothing of the server. ../build supplies lib/.
+# The commands watch and accept, and nothing of the server. ../build supplies lib/ and the launcher.
 ARG BASE=debian:12-slim
 FROM $BASE
 RUN apt-get -qq update \
@@ -6,6 +6,8 @@ RUN apt-get -qq update \
         default-jre-headless libibverbs1 ibverbs-providers \
     && rm -rf /var/lib/apt/lists/*
 COPY lib /opt/gidwatch/lib
-COPY bin /usr/local/bin
+COPY bin /opt/gidwatch/bin
+# Only /tmp need be writable, besides the data folder.
+ENV PATH=/opt/gidwatch/bin:$PATH GIDWATCH_TMP=/tmp
 ENTRYPOINT ["gidwatch"]
 CMD ["watch"]

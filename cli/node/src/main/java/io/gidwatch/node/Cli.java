@@ -52,7 +52,7 @@ public final class Cli {
         return status;
     }
 
-    private static void addHelp(CommandLine command) {
+    static void addHelp(CommandLine command) {
         command.getCommandSpec().mixinStandardHelpOptions(true).versionProvider(() -> new String[] {
             "gidwatch "
                     + Resources.toString(Resources.getResource(Cli.class, "version"), UTF_8)

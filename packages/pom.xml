@@ -1,0 +1,117 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+    xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.gidwatch</groupId>
+    <artifactId>gidwatch</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>gidwatch-packages</artifactId>
+  <packaging>pom</packaging>
+  <description>How a part becomes a tarball and a Debian package. Each has a module, so that it gets only its own jars</description>
+
+  <modules>
+    <module>node</module>
+    <module>server</module>
+  </modules>
+
+  <properties>
+    <checkout>${project.basedir}/../..</checkout>
+    <tarball>gidwatch-${part}-${project.version}</tarball>
+  </properties>
+
+  <build>
+    <pluginManagement>
+      <plugins>
+        <plugin>
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>exec-maven-plugin</artifactId>
+          <version>3.5.0</version>
+          <executions>
+            <execution>
+              <id>completion</id>
+              <phase>prepare-package</phase>
+              <goals>
+                <goal>java</goal>
+              </goals>
+              <configuration>
+                <mainClass>io.gidwatch.node.Completion</mainClass>
+                <arguments>
+                  <argument>${command}</argument>
+                  <argument>${project.build.directory}/completion/gidwatch.bash</argument>
+                </arguments>
+              </configuration>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
+          <artifactId>maven-assembly-plugin</artifactId>
+          <version>3.8.0</version>
+          <executions>
+            <execution>
+              <phase>package</phase>
+              <goals>
+                <goal>single</goal>
+              </goals>
+              <configuration>
+                <descriptors>
+                  <descriptor>${checkout}/packages/tarball.xml</descriptor>
+                </descriptors>
+                <finalName>${tarball}</finalName>
+                <appendAssemblyId>false</appendAssemblyId>
+                <attach>false</attach>
+                <tarLongFileMode>posix</tarLongFileMode>
+                <overrideUid>0</overrideUid>
+                <overrideGid>0</overrideGid>
+                <overrideUserName>root</overrideUserName>
+                <overrideGroupName>root</overrideGroupName>
+              </configuration>
+            </execution>
+          </executions>
+        </plugin>
+        <plugin>
+          <groupId>org.vafer</groupId>
+          <artifactId>jdeb</artifactId>
+          <version>1.15</version>
+          <executions>
+            <execution>
+              <phase>package</phase>
+              <goals>
+                <goal>jdeb</goal>
+              </goals>
+              <configuration>
+                <deb>${project.build.directory}/gidwatch-${part}_${project.version}_all.deb</deb>
+                <controlDir>${checkout}/packages/debian</controlDir>
+                <skipPOMs>false</skipPOMs>
+                <attach>false</attach>
+                <!-- Nearly all of it is jars. -->
+                <compression>none</compression>
+                <dataSet>
+                  <data>
+                    <type>archive</type>
+                    <src>${project.build.directory}/${tarball}.tar.gz</src>
+                    <mapper>
+                      <type>perm</type>
+                      <strip>1</strip>
+                      <prefix>/usr/lib/gidwatch-${part}</prefix>
+                    </mapper>
+                  </data>
+                  <data>
+                    <type>file</type>
+                    <src>${checkout}/deploy/systemd/gidwatch-${part}.service</src>
+                    <mapper>
+                      <type>perm</type>
+                      <prefix>/usr/lib/systemd/system</prefix>
+                    </mapper>
+                  </data>
+                </dataSet>
+              </configuration>
+            </execution>
+          </executions>
+        </plugin>
+      </plugins>
+    </pluginManagement>
+  </build>
+</project>
