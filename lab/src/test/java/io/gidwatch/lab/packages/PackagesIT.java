@@ -1,0 +1,210 @@
+package io.gidwatch.lab.packages;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.gidwatch.lab.kernel.Guest;
+import io.gidwatch.lab.kernel.Guest.Linux;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/**
+ * What {@code mvn package} has built. The ordered tests are the life of one node package in a guest, under real systemd
+ * and with a Kafka that never answers. Nothing is installed on this machine.
+ */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+class PackagesIT {
+    private static final String VERSION = System.getProperty("gidwatch.version");
+    private static final String INSTALL = "dpkg --install " + built("node", "_%s_all.deb");
+    private static final String CONFIG = "{kafka: {bootstrap.servers: '127.0.0.1:9'}, repair: auto}";
+    private static final String UNLOAD = "modprobe --remove rdma_rxe ib_uverbs";
+    private static final String LOAD = "modprobe --first-time --all ib_uverbs rdma_rxe";
+    private static final String ADD_DEVICE = "rdma link add rxe0 type rxe netdev gpu0";
+
+    private static Guest guest;
+
+    @BeforeAll
+    static void install(@TempDir Path shared) throws IOException {
+        guest = Guest.boot(Linux.V6_12, shared);
+        guest.addDevice("rxe0", "gpu0", "10.0.0.1/24");
+        Files.writeString(shared.resolve("gidwatch.yaml"), CONFIG);
+        guest.run("""
+                start-systemd
+                # Reading every other package's list of files would take dpkg most of its time.
+                mkdir -p /run/dpkg/{alternatives,info,updates}
+                cp /var/lib/dpkg/status /run/dpkg
+                mount --bind /run/dpkg /var/lib/dpkg
+                echo 1 >/var/lib/dpkg/info/format
+                %s
+                cmp /etc/gidwatch/gidwatch.yaml /usr/lib/gidwatch-node/config/gidwatch.yaml
+                cp gidwatch.yaml /etc/gidwatch
+                echo "JAVA_OPTS='$JAVA_OPTS'" >/etc/default/gidwatch-node
+                systemctl enable --now gidwatch-node
+                """.formatted(INSTALL));
+        awaitMetrics("port_gid_index 1", "watcher_blind_spots 0");
+    }
+
+    @AfterAll
+    static void stop() {
+        if (guest != null) {
+            guest.close();
+        }
+    }
+
+    /** Only its environment makes the process a job, and only a job makes a port a compute port. */
+    @Test
+    @Order(1)
+    void theHardenedWatcherSeesAnotherUsersJobAndRepairsAMovedGid() {
+        try (Guest.Command job = guest.start("SLURM_JOB_ID=4711 exec setpriv --reuid=nobody hold-gid rxe0 1")) {
+            job.awaitOutput("holding");
+            awaitMetrics("port_compute 1", "port_errors_total 0", "watcher_blind_spots 0");
+
+            guest.run("ip address flush dev gpu0; ip address add 10.0.0.1/24 dev gpu0");
+            awaitMetrics("port_gid_index 2", "port_fault 1");
+        }
+        awaitMetrics("port_gid_index 1");
+    }
+
+    @Test
+    @Order(2)
+    void underAHoldTheModulesCanBeReloadedWithNoFault() {
+        String pid = mainPid();
+        String devices = "find /proc/%s/fd -lname '*uverbs*' 2>/dev/null || true".formatted(pid);
+        assertThat(guest.run(devices)).isNotEmpty();
+
+        guest.run("touch /run/gidwatch/hold");
+        awaitMetrics("watcher_blind_spots 1");
+        await().atMost(Duration.ofMinutes(1)).until(() -> guest.run(devices).isEmpty());
+        guest.run(String.join("\n", UNLOAD, LOAD, ADD_DEVICE, "rm /run/gidwatch/hold"));
+
+        awaitMetrics("port_gid_index 1", "watcher_blind_spots 0");
+        assertThat(guest.run(devices)).isNotEmpty();
+        assertThat(mainPid()).isEqualTo(pid);
+        assertThat(journal()).contains("/run/gidwatch/hold exists").doesNotContain("DEVICE_LOST");
+    }
+
+    @Test
+    @Order(3)
+    void theWatcherStopsAndStartsWithOpenibdAndWaitsForALateDevice() {
+        guest.run("""
+                cat >/etc/systemd/system/openibd.service <<END
+                [Service]
+                Type=oneshot
+                RemainAfterExit=yes
+                ExecStart=-%s
+                ExecStop=%s
+                END
+                systemctl daemon-reload
+                systemctl start openibd
+                systemctl stop openibd
+                test ! -e /sys/module/ib_uverbs
+                """.formatted(LOAD, UNLOAD));
+        assertThat(mainPid()).isEqualTo("0");
+
+        guest.run("systemctl start openibd");
+        awaitMetrics("port_up 0");
+        guest.run(ADD_DEVICE);
+
+        awaitMetrics("port_gid_index 1", "port_compute 1", "watcher_blind_spots 0");
+        assertThat(journal()).contains("GID_MOVED").doesNotContain("DEVICE_LOST");
+    }
+
+    @Test
+    @Order(4)
+    void anUpgradeRestartsItAndAPurgeStopsItAndKeepsItsDataAndConfiguration() {
+        String pid = mainPid();
+
+        guest.run(INSTALL + "; test -x /usr/bin/gidwatch");
+        String restarted = mainPid();
+        assertThat(restarted).isNotIn(pid, "0");
+
+        guest.run("dpkg --purge gidwatch-node");
+        assertThat(guest.run("""
+                        shopt -s nullglob
+                        echo /proc/%s/cw[d] /usr/{bin,lib}/gidwatch* /etc/systemd/system/*/gidwatch*
+                        """.formatted(restarted))).isEmpty();
+        assertThat(guest.run("cat /etc/gidwatch/gidwatch.yaml")).isEqualTo(CONFIG);
+        assertThat(guest.run("ls /var/lib/gidwatch")).contains("watcher-state.avro", "spool");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"node, watch", "server, status"})
+    void aTarballRunsAndCompletesAnywhereAndSystemdAcceptsItsUnit(String part, String subcommand, @TempDir Path folder)
+            throws Exception {
+        onHost(folder, "tar -xf %s --strip-components=1".formatted(built(part, "-%s.tar.gz")));
+
+        assertThat(onHost(folder, "ln -s bin/gidwatch link; ./link --version")).isEqualTo("gidwatch " + VERSION);
+        assertThat(onHost(folder, """
+                        set +e
+                        source completion/gidwatch.bash
+                        COMP_WORDS=(gidwatch %1$s --con) COMP_CWORD=2 COMP_LINE='gidwatch %1$s --con'
+                        _complete_gidwatch 2>/dev/null
+                        echo "${COMPREPLY[@]}"
+                        """.formatted(subcommand))).isEqualTo("--config");
+        assertThat(onHost(folder, "ls lib").contains("kafka-streams")).isEqualTo(part.equals("server"));
+        assertThat(onHost(folder, """
+                        sed -i "s|/usr/lib/gidwatch-%s|$PWD|" systemd/*.service
+                        systemd-analyze verify systemd/*.service
+                        """.formatted(part))).isEmpty();
+    }
+
+    private static String mainPid() {
+        return guest.run("systemctl show --value --property=MainPID gidwatch-node");
+    }
+
+    private static String journal() {
+        return guest.run("journalctl --sync; journalctl --output=cat --unit=gidwatch-node");
+    }
+
+    /** Waits for samples, which are given without their prefix and labels. Asking often would slow the guest. */
+    private static void awaitMetrics(String... samples) {
+        try {
+            await().atMost(Duration.ofMinutes(3))
+                    .pollDelay(Duration.ZERO)
+                    .pollInterval(Duration.ofSeconds(1))
+                    .untilAsserted(() -> assertThat(metrics()).contains(samples));
+        } catch (RuntimeException e) {
+            throw new AssertionError(e.getMessage() + "\nThe watcher's journal:\n" + journal(), e);
+        }
+    }
+
+    private static List<String> metrics() {
+        return guest.attempt("""
+                        until exec 3<>/dev/tcp/127.0.0.1/8471; do ((SECONDS < 60)); sleep 1; done
+                        printf 'GET /metrics HTTP/1.0\\r\\nHost: localhost\\r\\n\\r\\n' >&3
+                        cat <&3
+                        """)
+                .output()
+                .lines()
+                .filter(line -> line.startsWith("gidwatch_"))
+                .map(line -> line.replaceAll("^gidwatch_|\\{.*}|\\.0$", ""))
+                .toList();
+    }
+
+    private static Path built(String part, String ending) {
+        return Guest.ROOT.resolve("packages/%1$s/target/gidwatch-%1$s%2$s".formatted(part, ending.formatted(VERSION)));
+    }
+
+    private static String onHost(Path folder, String script) throws IOException, InterruptedException {
+        Process process = new ProcessBuilder("bash", "-ec", script)
+                .directory(folder.toFile())
+                .redirectErrorStream(true)
+                .start();
+        String output = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
+        assertThat(process.waitFor()).as("%s%n%s", script, output).isZero();
+        return output;
+    }
+}
