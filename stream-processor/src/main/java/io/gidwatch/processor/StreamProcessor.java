@@ -89,8 +89,6 @@ public final class StreamProcessor implements AutoCloseable, Monitored {
                 entry(StreamsConfig.producerPrefix("retry.backoff.ms"), 5),
                 entry(StreamsConfig.producerPrefix("max.request.size"), Layout.LARGEST_RECORD),
                 entry(StreamsConfig.topicPrefix("max.message.bytes"), Layout.LARGEST_RECORD),
-                // Only closed segments are compacted, and a start reads all that is not.
-                entry(StreamsConfig.topicPrefix("segment.bytes"), 32 << 20),
                 entry(StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, 1),
                 entry(StreamsConfig.consumerPrefix("session.timeout.ms"), 7_000),
                 entry(StreamsConfig.consumerPrefix("heartbeat.interval.ms"), 1_000));

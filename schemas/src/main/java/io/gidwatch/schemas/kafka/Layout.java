@@ -51,6 +51,9 @@ public enum Layout {
                 Long.toString(retentionMillis),
                 TopicConfig.MAX_MESSAGE_BYTES_CONFIG,
                 Integer.toString(this == PER_NODE ? 1 << 20 : LARGEST_RECORD),
+                // Only closed segments are compacted, and whoever starts reads all that is not.
+                TopicConfig.SEGMENT_BYTES_CONFIG,
+                Integer.toString(cleanup.contains("compact") ? 32 << 20 : 1 << 30),
                 TopicConfig.SEGMENT_MS_CONFIG,
                 Long.toString(Duration.ofDays(1).toMillis()),
                 TopicConfig.MESSAGE_TIMESTAMP_TYPE_CONFIG,
