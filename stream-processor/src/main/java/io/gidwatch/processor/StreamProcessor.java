@@ -89,6 +89,8 @@ public final class StreamProcessor implements AutoCloseable, Monitored {
                 entry(StreamsConfig.producerPrefix("retry.backoff.ms"), 5),
                 entry(StreamsConfig.producerPrefix("max.request.size"), Layout.LARGEST_RECORD),
                 entry(StreamsConfig.topicPrefix("max.message.bytes"), Layout.LARGEST_RECORD),
+                // A standby cannot begin until the last transaction of a processor that died has timed out.
+                entry(StreamsConfig.producerPrefix("transaction.timeout.ms"), 5_000),
                 entry(StreamsConfig.NUM_STANDBY_REPLICAS_CONFIG, 1),
                 entry(StreamsConfig.consumerPrefix("session.timeout.ms"), 7_000),
                 entry(StreamsConfig.consumerPrefix("heartbeat.interval.ms"), 1_000));

@@ -125,6 +125,7 @@ public final class EmbeddedBroker implements AutoCloseable {
         settings.put("transaction.state.log.min.isr", 1);
         settings.put("transaction.state.log.num.partitions", 1);
         settings.put("add.partitions.to.txn.retry.backoff.ms", 2);
+        settings.put("transaction.abort.timed.out.transaction.cleanup.interval.ms", 1000);
         settings.put("group.initial.rebalance.delay.ms", 0);
         settings.put("log.cleaner.dedupe.buffer.size", 16L << 20);
         // There is no replica to recover from, so a power cut may take only the last second.
