@@ -75,7 +75,8 @@ public final class Endpoint implements Closeable {
                             .setKeyPath(settings.tlsKey));
         }
         vertx = Vertx.vertx(new VertxOptions()
-                .setEventLoopPoolSize(1).setBlockedThreadCheckInterval(30_000)
+                .setEventLoopPoolSize(1)
+                .setBlockedThreadCheckInterval(30_000)
                 .setWorkerPoolSize(4)
                 .setFileSystemOptions(new FileSystemOptions().setClassPathResolvingEnabled(false)));
         try {

@@ -32,7 +32,8 @@ final class Driver {
     private static final Duration PATIENCE = Duration.ofSeconds(10);
 
     private final Vertx vertx = Vertx.vertx(new VertxOptions()
-            .setEventLoopPoolSize(1).setBlockedThreadCheckInterval(30_000)
+            .setEventLoopPoolSize(1)
+            .setBlockedThreadCheckInterval(30_000)
             .setWorkerPoolSize(1)
             .setFileSystemOptions(new FileSystemOptions().setClassPathResolvingEnabled(false)));
     private final Context context = vertx.getOrCreateContext();

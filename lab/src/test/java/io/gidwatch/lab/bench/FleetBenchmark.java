@@ -71,8 +71,14 @@ final class FleetBenchmark {
             for (int n = 0; n < PROBES; n++) {
                 watchers.register(startProbe(n, folder.resolve("n" + n))::close);
             }
-            server.await("every node", () -> server.metric("nodes_watched") == size);
-            System.out.printf("%,d nodes of %d ports, %,d jobs%n", size, Crowd.PORTS, size / 2);
+            long started = System.nanoTime();
+            server.await(
+                    "every node",
+                    () -> server.metric("nodes_watched") == size
+                            && server.metric("processor_lag_offsets") < size / 30.0);
+            System.out.printf(
+                    "%,d nodes of %d ports, %,d jobs: all known after %.0f s%n",
+                    size, Crowd.PORTS, size / 2, (System.nanoTime() - started) / 1e9);
             drains(server, 60, false);
 
             long began = System.nanoTime();

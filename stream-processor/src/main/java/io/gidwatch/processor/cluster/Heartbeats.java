@@ -66,8 +66,8 @@ public final class Heartbeats {
                 .setAt(stamp)
                 .setSnapshot(withoutTables(snapshot))
                 .build();
-        Heartbeat next =
-                Heartbeat.newBuilder().setReport(report).setChangedAt(stamp).build();
+        // A node that is new to us has not changed, and a whole fleet is new at once.
+        Heartbeat next = new Heartbeat(report, last == null ? Instant.EPOCH : stamp);
         if (last != null) {
             NodeReport before = last.getReport();
             boolean sameBoot = before.getBootId().equals(report.getBootId());
@@ -137,8 +137,11 @@ public final class Heartbeats {
     private boolean isQuiet(Heartbeat last, Instant stamp) {
         Snapshot snapshot = last.getReport().getSnapshot();
         Instant passedAt = last.getReport().getAt();
+        // Staggered, so that a fleet that started together does not report together.
+        Duration longest = QUIET_PERIOD.minusSeconds(
+                Math.floorMod(last.getReport().getNode().hashCode(), 300));
         Duration pause = Comparators.min(
-                QUIET_PERIOD, Duration.between(last.getChangedAt(), passedAt).dividedBy(4));
+                longest, Duration.between(last.getChangedAt(), passedAt).dividedBy(4));
         return snapshot.getFaults().stream()
                         .allMatch(fault -> Faults.isOpen(fault) && NodeRules.isMereDrift(fault, policy))
                 && snapshot.getExposures().isEmpty()

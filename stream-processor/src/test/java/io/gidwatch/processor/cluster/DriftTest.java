@@ -9,16 +9,10 @@ import io.gidwatch.schemas.Incident;
 import io.gidwatch.schemas.IncidentState;
 import io.gidwatch.schemas.Mode;
 import io.gidwatch.schemas.Response;
-import io.gidwatch.schemas.Snapshot;
-import io.gidwatch.schemas.state.NodeReport;
 import java.time.Duration;
-import java.time.Instant;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import org.apache.avro.message.SchemaStore;
 import org.junit.jupiter.api.Test;
 
 /** Drift lasts, and often on every node. It must be told once, and stand in the way of nothing. */

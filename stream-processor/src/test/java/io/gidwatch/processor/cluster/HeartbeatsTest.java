@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.gidwatch.processor.Facts;
 import io.gidwatch.processor.policy.Policy;
 import io.gidwatch.schemas.FaultKind;
+import io.gidwatch.schemas.Phase;
 import io.gidwatch.schemas.Snapshot;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,17 +16,28 @@ import org.apache.avro.message.SchemaStore;
 import org.junit.jupiter.api.Test;
 
 class HeartbeatsTest {
+    private static final Instant START = Instant.parse("2030-01-01T00:00:00Z");
+
     /** The seconds at which two hours of this snapshot, every 30 s, are passed on. */
     static List<Long> passed(Snapshot snapshot) {
+        return passed(snapshot, true);
+    }
+
+    private static List<Long> passed(Snapshot snapshot, boolean afterAChange) {
         List<Long> seconds = new ArrayList<>();
         Heartbeats heartbeats = new Heartbeats(
                 new Policy(),
                 new Storage(Map.of(), (key, value) -> {}, new SchemaStore.Cache()),
-                report -> seconds.add(report.getAt().getEpochSecond()),
-                Instant.EPOCH);
+                report -> seconds.add(Duration.between(START, report.getAt()).toSeconds()),
+                START);
+        if (afterAChange) {
+            Snapshot booting = Facts.healthy().setPhase(Phase.BOOTING).build();
+            heartbeats.onEvent(Facts.event("n1", 0, booting).build(), START, START);
+            seconds.clear();
+        }
         for (long second = 0; second <= 7200; second += 30) {
-            Instant now = Instant.ofEpochSecond(second);
-            heartbeats.onEvent(Facts.event("n1", second * 1000, snapshot).build(), now, now);
+            Instant now = START.plusSeconds(second);
+            heartbeats.onEvent(Facts.event("n1", second * 1000 + 1, snapshot).build(), now, now);
         }
         return seconds;
     }
@@ -33,11 +46,16 @@ class HeartbeatsTest {
     void aHealthyNodesHeartbeatsThinOutButDelayNothingByMoreThanAQuarterOrTenMinutes() {
         List<Long> seconds = passed(Facts.healthy().build());
 
-        assertThat(seconds).hasSizeLessThan(32).last().matches(last -> last > 6600);
+        assertThat(seconds).hasSizeLessThan(45).last().matches(last -> last > 6600);
         for (int i = 1; i < seconds.size(); i++) {
             long before = seconds.get(i - 1);
             assertThat(seconds.get(i) - before).isLessThanOrEqualTo(Math.max(30, Math.min(600, before / 4)));
         }
+    }
+
+    @Test
+    void aHealthyNodeThatIsNewIsQuietFromTheStart() {
+        assertThat(passed(Facts.healthy().build(), false).get(1)).isBetween(300L, 600L);
     }
 
     @Test
