@@ -1,5 +1,6 @@
 package io.gidwatch.schemas.kafka;
 
+import java.util.HashMap;
 import com.google.common.base.CharMatcher;
 import com.google.common.collect.Maps;
 import java.util.Map;
@@ -27,7 +28,8 @@ final class Secrets {
 
     /** Throws {@link ConfigException}, which names the setting at fault and quotes no secret. */
     static Map<String, String> resolve(Map<String, String> settings) {
-        Map<String, String> resolved = Map.copyOf(Maps.transformEntries(settings, Secrets::resolve));
+        Map<String, String> resolved = new HashMap<>(settings);
+        resolved.replaceAll(Secrets::resolve);
         String login = resolved.get(SaslConfigs.SASL_JAAS_CONFIG);
         if (login != null) {
             try {
