@@ -92,7 +92,7 @@ final class FleetBenchmark {
                     server.metric("feed_lag_offsets"));
 
             storm(crowd);
-            server.await("the storm's drains", () -> times(server, "drain").size() >= STORM);
+            server.await("the storm's drains", () -> times(server, "drain").size() == PROBES + STORM);
             System.out.printf("Server: %d MiB resident at its peak, the storm included%n", server.mebibytes("VmHWM"));
 
             try (Launched standby = new Launched(FleetServer.class, folder.resolve("b"), command).awaitReady()) {

@@ -16,6 +16,7 @@ import io.gidwatch.schemas.kafka.Topic;
 import io.vertx.core.json.JsonArray;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -233,7 +234,7 @@ class ChaosIT {
         assertThat(everyProcess()).allMatch(process -> process.handle().isAlive());
     }
 
-    private void checkTrail(Launched server) throws InterruptedException {
+    private void checkTrail(Launched server) throws IOException, InterruptedException {
         List<JsonObject> trail = server.get("api/audit?format=jsonl")
                 .lines()
                 .map(JsonObject::new)
@@ -246,9 +247,12 @@ class ChaosIT {
                     .sorted()
                     .boxed()
                     .toList();
+            // The spool's cursor holds the watcher's own count, at byte 12.
+            long sent = ByteBuffer.wrap(Files.readAllBytes(folder.resolve(node + "/state/spool/delivered.v1")))
+                    .getLong(12);
             assertThat(numbers)
                     .isNotEmpty()
-                    .isEqualTo(LongStream.rangeClosed(1, numbers.size()).boxed().toList());
+                    .isEqualTo(LongStream.rangeClosed(1, sent).boxed().toList());
         }
         for (Launched watcher : watchers) {
             assertThat(watcher.get("readyz")).isNotEmpty();
@@ -266,6 +270,7 @@ class ChaosIT {
         assertThat(4 * ADDRESSES - kept)
                 .as("the events that are not in the trail")
                 .isBetween(1L, gaps.stream().flatMapToLong(ChaosIT::numbers).count());
+        assertThat(ofKind(trail, "GAP")).noneMatch(gap -> "n2".equals(gap.getString("node")));
         assertThat(ofKind(ofN3, "FAULT")).isNotEmpty();
         assertThat(ofKind(ofN3, "ACTION")).as("actions from the backlog").isEmpty();
         assertThat(ofKind(trail, "UNREADABLE")).hasSizeGreaterThanOrEqualTo(Topic.ALL.size() - 2);

@@ -1,8 +1,7 @@
 package io.gidwatch.schemas.kafka;
 
-import java.util.HashMap;
 import com.google.common.base.CharMatcher;
-import com.google.common.collect.Maps;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;

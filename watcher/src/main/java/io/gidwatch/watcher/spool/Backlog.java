@@ -116,6 +116,10 @@ public final class Backlog implements AutoCloseable {
     private void store(long sent, List<Entry> fresh) {
         try {
             spool.delivered(sent);
+        } catch (IOException e) {
+            complain(e);
+        }
+        try {
             boolean tried = fresh.stream().anyMatch(entry -> entry.sequence() > spool.latest());
             spool.append(fresh);
             if (unwritable && tried) {
