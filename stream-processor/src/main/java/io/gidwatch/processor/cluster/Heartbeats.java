@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The per-node stage, which scales across partitions. It drops duplicated and late snapshots, notices silence, and
@@ -57,7 +58,7 @@ public final class Heartbeats {
         if (snapshot == null || (last != null && !isNewer(event, stamp, last))) {
             return;
         }
-        heard.put(event.getNode(), new Heard(event.getUptimeMillis(), stamp, now));
+        Heard previous = heard.put(event.getNode(), new Heard(event.getUptimeMillis(), stamp, now));
         nextSilence = Comparators.min(nextSilence, now.plus(patience(snapshot)));
         NodeReport report = NodeReport.newBuilder()
                 .setNode(event.getNode())
@@ -72,7 +73,7 @@ public final class Heartbeats {
             NodeReport before = last.getReport();
             boolean sameBoot = before.getBootId().equals(report.getBootId());
             if (sameBoot && !before.getSilent() && before.getSnapshot().equals(report.getSnapshot())) {
-                if (isQuiet(last, stamp)) {
+                if (isInRhythm(previous, report) && isQuiet(last, stamp)) {
                     return;
                 }
                 next.setChangedAt(last.getChangedAt());
@@ -128,6 +129,15 @@ public final class Heartbeats {
                 .plusMillis(report.getSnapshot().getPeriodMillis())
                 .plus(policy.freshWithin);
         return stamp.isAfter(bootedLater ? latest.stamp() : overdue);
+    }
+
+    /**
+     * Every snapshot restarts a watcher's period. So one that is out of rhythm may have overtaken another, and must be
+     * stored: a processor that has since restarted would otherwise take the late one for news.
+     */
+    private static boolean isInRhythm(@Nullable Heard previous, NodeReport report) {
+        long period = report.getSnapshot().getPeriodMillis();
+        return previous != null && Math.abs(report.getUptimeMillis() - previous.uptimeMillis() - period) <= period / 30;
     }
 
     /**
