@@ -20,6 +20,14 @@ final class WatcherBenchmark {
             Path config = Files.writeString(
                     folder.resolve("c.yaml"),
                     ConfigFile.write("bench", broker.forNodes().settings()));
+            // The watcher gets a node's jars alone, since every open jar costs memory.
+            System.setProperty(
+                    "java.class.path",
+                    String.join(
+                            ":",
+                            System.getProperty("java.class.path").split(":", 2)[0],
+                            "cli/node/target/classes",
+                            Files.readString(Path.of("cli/node/target/classpath"))));
             Path node = folder.resolve("n1");
             try (Launched watcher = ScriptedNode.launch(node, config, 20).awaitReady()) {
                 idle(watcher, 4);
