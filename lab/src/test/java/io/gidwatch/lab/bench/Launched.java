@@ -19,9 +19,9 @@ import java.util.stream.Stream;
 /** A long-running {@code ./gidwatch} command in a process of its own, with an HTTP port on loopback. */
 public final class Launched implements AutoCloseable {
     public static final Path ROOT = Path.of(System.getProperty("gidwatch.root", "."));
-    private static final HttpClient CLIENT =
-            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
 
+    private final HttpClient client =
+            HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     private final List<String> command = new ArrayList<>();
     private final Path log;
     private final int port = freePort();
@@ -102,7 +102,7 @@ public final class Launched implements AutoCloseable {
     /** The body; empty unless the status is 200. */
     public String get(String route) throws InterruptedException {
         try {
-            HttpResponse<String> answer = CLIENT.send(
+            HttpResponse<String> answer = client.send(
                     HttpRequest.newBuilder(URI.create(url(route)))
                             .timeout(Duration.ofSeconds(30))
                             .build(),

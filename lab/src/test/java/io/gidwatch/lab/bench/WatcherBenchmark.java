@@ -8,7 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
-/** A watcher's size, idle and in a storm: with 20 simulated devices, sending under TLS, and scraped every 15 s. */
+/** A watcher's size, idle and in a storm: with 20 simulated devices, and sending under TLS. */
 final class WatcherBenchmark {
     private WatcherBenchmark() {}
 
@@ -30,12 +30,16 @@ final class WatcherBenchmark {
                             Files.readString(Path.of("cli/node/target/classpath"))));
             Path node = folder.resolve("n1");
             try (Launched watcher = ScriptedNode.launch(node, config, 20).awaitReady()) {
-                idle(watcher, 4);
-                long cpu = watcher.cpuMillis();
-                idle(watcher, 8);
+                scrape(watcher, 4);
+                long before = watcher.cpuMillis();
+                scrape(watcher, 4);
+                long between = watcher.cpuMillis();
+                Thread.sleep(120_000);
                 System.out.printf(
-                        "Idle with 20 devices: %d MiB resident, %.2f%% of a core%n",
-                        watcher.mebibytes("VmRSS"), (watcher.cpuMillis() - cpu) / 1200.0);
+                        "Idle with 20 devices: %d MiB resident, %.2f%% of a core, or %.2f%% if scraped every 15 s%n",
+                        watcher.mebibytes("VmRSS"),
+                        (watcher.cpuMillis() - between) / 1200.0,
+                        (between - before) / 600.0);
 
                 ScriptedNode.tell(node, "storm 60", "fault 1");
                 watcher.await("the storm's end", () -> watcher.output().contains("The storm took"));
@@ -50,7 +54,7 @@ final class WatcherBenchmark {
         }
     }
 
-    private static void idle(Launched watcher, int scrapes) throws InterruptedException {
+    private static void scrape(Launched watcher, int scrapes) throws InterruptedException {
         for (int i = 0; i < scrapes; i++) {
             watcher.get("metrics");
             Thread.sleep(15_000);
