@@ -11,6 +11,10 @@
   <artifactId>gidwatch-lab</artifactId>
   <description>System tests on real kernels and schedulers</description>
 
+  <properties>
+    <lab.excluded>chaos</lab.excluded>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.gidwatch</groupId>
@@ -75,6 +79,7 @@
               <forkCount>2</forkCount>
               <!-- This starts MainLoopIT, the longest, early and ends on short ones, so neither fork waits for long. -->
               <runOrder>reversealphabetical</runOrder>
+              <excludedGroups>${lab.excluded}</excludedGroups>
               <environmentVariables>
                 <!-- No server here lives long enough to repay the optimising compiler. -->
                 <JAVA_OPTS>-XX:TieredStopAtLevel=1</JAVA_OPTS>
@@ -87,6 +92,13 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <!-- With system, adds ChaosIT, which takes five minutes by itself. -->
+    <profile>
+      <id>chaos</id>
+      <properties>
+        <lab.excluded>nothing</lab.excluded>
+      </properties>
     </profile>
   </profiles>
 </project>

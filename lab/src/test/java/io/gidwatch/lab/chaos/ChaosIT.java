@@ -33,6 +33,7 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.awaitility.core.ConditionFactory;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
@@ -42,6 +43,7 @@ import org.junit.jupiter.api.io.TempDir;
  * processors, two servers of hooks and feed, and the watchers are real processes; the nodes' kernels are simulated. The
  * test restarts only what it has killed, as systemd would. n3 has no jobs, and its spool is on a small disk.
  */
+@Tag("chaos")
 class ChaosIT {
     private static final Duration OUTAGE = Duration.ofMinutes(2);
     private static final int ADDRESSES = 20;
