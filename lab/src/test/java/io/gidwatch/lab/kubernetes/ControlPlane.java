@@ -99,10 +99,19 @@ public final class ControlPlane {
         kubectl("patch", "node", name, "--type=merge", "--patch={\"spec\":{\"taints\":null}}");
     }
 
-    /** Kills the API server, and returns when a new one is ready at the same address. */
-    public void restartApiServer() {
+    /** Kills the API server, and after {@code meanwhile} returns when a new one is ready at the same address. */
+    public void restartApiServer(Runnable meanwhile) {
+        request("stop");
+        try {
+            meanwhile.run();
+        } finally {
+            request("start");
+        }
+    }
+
+    private void request(String what) {
         unchecked(() -> {
-            script.getOutputStream().write("restart\n".getBytes(UTF_8));
+            script.getOutputStream().write((what + "\n").getBytes(UTF_8));
             script.getOutputStream().flush();
             return awaitReady();
         });

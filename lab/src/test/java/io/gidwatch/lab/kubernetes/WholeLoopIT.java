@@ -178,7 +178,10 @@ class WholeLoopIT {
         awaitRecord(Topic.JOBS, seen -> seen.getAliases().equals(pods));
         int before = awaitRecord(Topic.SCHEDULER_HEALTH, health -> true).size();
 
-        PLANE.restartApiServer();
+        PLANE.restartApiServer(() -> eventually()
+                .until(() -> awaitRecord(Topic.SCHEDULER_HEALTH, any -> true).stream()
+                        .skip(before)
+                        .anyMatch(health -> health.getProblem() != null)));
         Pod later = tenant.runPod("later", "n1", "labels: {app: later}");
 
         assertThat(awaitRecord(Topic.JOBS, seen -> seen.getAliases().contains(uid(later))))
