@@ -3,15 +3,11 @@ package io.gidwatch.http;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.common.base.CharMatcher;
 import com.google.common.io.BaseEncoding;
 import com.google.common.net.InetAddresses;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.net.HostAndPort;
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.util.Objects;
@@ -20,7 +16,6 @@ import org.jspecify.annotations.Nullable;
 /** Who may read. */
 final class Access {
     private static final int LONGEST_TOKEN = 512;
-    private static final CharMatcher PADDING = CharMatcher.whitespace().or(CharMatcher.is('\uFEFF'));
 
     private final @Nullable String token;
     private final boolean anyone;
@@ -32,14 +27,7 @@ final class Access {
     }
 
     private static String readToken(Path file) {
-        String token;
-        try (InputStream in = Files.newInputStream(file)) {
-            token = PADDING.trimFrom(new String(in.readNBytes(2 * LONGEST_TOKEN), UTF_8));
-        } catch (IOException e) {
-            throw new IllegalArgumentException(
-                    "http.token_file " + file + " cannot be read. Check that it exists, and that this user may read it",
-                    e);
-        }
+        String token = SecretFile.read("http.token_file", file);
         checkArgument(
                 token.matches("[!-~]{16," + LONGEST_TOKEN + "}"),
                 "http.token_file %s must hold one word of 16 to %s ASCII characters. To make one: openssl rand -hex 32",

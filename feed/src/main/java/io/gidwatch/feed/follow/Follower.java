@@ -1,5 +1,6 @@
 package io.gidwatch.feed.follow;
 
+import com.google.common.collect.Maps;
 import io.gidwatch.feed.store.Database;
 import io.gidwatch.feed.store.Sql;
 import io.gidwatch.feed.store.StoreException;
@@ -15,6 +16,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.apache.avro.message.SchemaStore;
@@ -117,46 +119,39 @@ public final class Follower implements Worker.Work {
         }
     }
 
+    /** Returns when it is no longer wanted, or a topic has been made anew. */
     private void follow(Admin admin, Consumer<String, byte[]> consumer, BooleanSupplier wanted)
             throws InterruptedException {
         Recorder recorder = new Recorder();
-        List<Extent> extents = Extent.of(admin, codecs.keySet());
-        consumer.assign(extents.stream().map(Extent::partition).toList());
-        Map<TopicPartition, Long> next = new HashMap<>();
-        database.write(sql -> extents.forEach(extent -> next.put(extent.partition(), resume(sql, extent, recorder))));
-        next.forEach(consumer::seek);
-        Map<TopicPartition, Long> saved = new HashMap<>(next);
-        List<Extent> latest = extents;
+        List<Extent> atStart = Extent.of(admin, codecs.keySet());
+        consumer.assign(atStart.stream().map(Extent::partition).toList());
+        Map<TopicPartition, Long> saved = new HashMap<>();
+        database.write(sql -> atStart.forEach(extent -> saved.put(extent.partition(), resume(sql, extent, recorder))));
+        saved.forEach(consumer::seek);
+
+        List<Extent> latest = atStart;
         Instant nextSurvey = Instant.now().plus(SURVEY_PERIOD);
         boolean caughtUp = false;
         while (wanted.getAsBoolean()) {
             ConsumerRecords<String, byte[]> batch = consumer.poll(Duration.ofMillis(caughtUp ? 250 : 50));
-            extents.forEach(extent -> next.put(extent.partition(), consumer.position(extent.partition())));
+            Map<TopicPartition, Long> next = Maps.toMap(saved.keySet(), consumer::position);
             boolean surveyDue = Instant.now().isAfter(nextSurvey);
             database.write(sql -> {
-                long changes = sql.number("SELECT total_changes()");
-                // In the order of the topics, so that a decision comes before its action, and that before its outcome.
-                extents.forEach(
-                        extent -> batch.records(extent.partition()).forEach(record -> file(sql, record, recorder)));
-                if (surveyDue || changes != sql.number("SELECT total_changes()")) {
-                    for (Extent extent : extents) {
-                        long offset = next.getOrDefault(extent.partition(), 0L);
-                        if (!Long.valueOf(offset).equals(saved.put(extent.partition(), offset))) {
-                            new Positions(sql).save(extent.partition(), extent.topicId(), offset);
-                        }
-                    }
+                if (file(sql, atStart, batch, recorder) || surveyDue) {
+                    new Positions(sql).advance(atStart, saved, next);
                 }
             });
             onAdded.accept(recorder.drain());
+
             if (surveyDue) {
                 nextSurvey = Instant.now().plus(SURVEY_PERIOD);
                 latest = Extent.of(admin, codecs.keySet());
-                if (!identities(latest).equals(identities(extents))) {
+                if (!identities(latest).equals(identities(atStart))) {
                     return;
                 }
             }
             lag = behind(latest, next);
-            caughtUp |= behind(extents, next) == 0;
+            caughtUp |= behind(atStart, next) == 0;
             problem = caughtUp ? null : "The feed is catching up with Kafka, so what it shows may be old.";
             retention.step(Instant.now());
             if (batch.count() < FULL_BATCH / 4) {
@@ -183,11 +178,21 @@ public final class Follower implements Worker.Work {
         return extents.stream().map(Extent::topicId).toList();
     }
 
+    /**
+     * Returns whether the database changed. It goes by the order of the topics, so that a decision comes before its
+     * action, and that before its outcome.
+     */
+    private boolean file(Sql sql, List<Extent> order, ConsumerRecords<String, byte[]> batch, Recorder recorder) {
+        long changes = sql.number("SELECT total_changes()");
+        order.forEach(extent -> batch.records(extent.partition()).forEach(record -> file(sql, record, recorder)));
+        return changes != sql.number("SELECT total_changes()");
+    }
+
     private void file(Sql sql, ConsumerRecord<String, byte[]> raw, Recorder recorder) {
-        Codec<?> codec = codecs.get(raw.topic());
-        if (codec == null || raw.value() == null) {
+        if (raw.value() == null) {
             return;
         }
+        Codec<?> codec = Objects.requireNonNull(codecs.get(raw.topic()));
         Instant stamp = Instant.ofEpochMilli(raw.timestamp());
         try {
             SpecificRecord record = codec.decode(raw.value());

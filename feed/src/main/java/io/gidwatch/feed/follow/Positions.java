@@ -6,6 +6,7 @@ import io.gidwatch.feed.store.Sql;
 import io.vertx.core.json.JsonObject;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
 
 /** How far each partition has been read into the database. */
@@ -44,6 +45,16 @@ record Positions(Sql sql) {
         recorder.missed(sql, Fact.of(now, Kind.GAP, List.of(), "Kafka's " + partition + " " + trouble, where), now);
         save(partition, extent.topicId(), extent.start());
         return extent.start();
+    }
+
+    /** Saves each position of {@code next} that is not yet in {@code saved}, and puts it there. */
+    void advance(List<Extent> extents, Map<TopicPartition, Long> saved, Map<TopicPartition, Long> next) {
+        for (Extent extent : extents) {
+            Long offset = next.get(extent.partition());
+            if (offset != null && !offset.equals(saved.put(extent.partition(), offset))) {
+                save(extent.partition(), extent.topicId(), offset);
+            }
+        }
     }
 
     void save(TopicPartition partition, String topicId, long next) {

@@ -2,11 +2,9 @@ package io.gidwatch.feed.notify;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import com.google.common.base.CharMatcher;
+import io.gidwatch.http.SecretFile;
 import io.gidwatch.http.WebAddress;
-import java.io.IOException;
 import java.net.URI;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -34,17 +32,7 @@ public final class WebhookSettings {
         if (url != null) {
             return URI.create(url);
         }
-        String text;
-        try {
-            text = CharMatcher.whitespace()
-                    .or(CharMatcher.is('\uFEFF'))
-                    .trimFrom(Files.readString(Path.of(Objects.requireNonNull(urlFile))));
-        } catch (IOException e) {
-            throw new IllegalArgumentException(
-                    "%s.url_file %s cannot be read. Check that it exists, and that this user may read it"
-                            .formatted(key, urlFile),
-                    e);
-        }
+        String text = SecretFile.read(key + ".url_file", Path.of(Objects.requireNonNull(urlFile)));
         checkArgument(WebAddress.isOne(text), "%s.url_file must hold %s", key, WebAddress.FORM);
         return URI.create(text);
     }

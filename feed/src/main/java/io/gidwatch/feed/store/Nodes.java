@@ -1,6 +1,7 @@
 package io.gidwatch.feed.store;
 
-import com.google.common.base.Ascii;
+import static io.gidwatch.schemas.hosts.HostList.host;
+
 import io.gidwatch.schemas.NodeEvent;
 import io.gidwatch.schemas.SchedulerNode;
 import io.gidwatch.schemas.kafka.Codec;
@@ -63,10 +64,6 @@ public record Nodes(Sql sql) {
                 node.getDrainedBy().name(),
                 node.getReason(),
                 node.getObservedAt());
-    }
-
-    private static String host(String name) {
-        return Ascii.toLowerCase(name.split("\\.", 2)[0]);
     }
 
     /** Hides the node until its watcher speaks again. */

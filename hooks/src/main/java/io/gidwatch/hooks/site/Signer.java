@@ -7,17 +7,13 @@ import com.google.common.base.CharMatcher;
 import com.google.common.hash.HashFunction;
 import com.google.common.hash.Hashing;
 import com.google.common.io.BaseEncoding;
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
+import io.gidwatch.http.SecretFile;
 import java.nio.file.Path;
 
 /** Signs requests by the symmetric scheme of the Standard Webhooks specification. */
 final class Signer {
     private static final String PREFIX = "whsec_";
     private static final int LEAST_KEY_BYTES = 24;
-    private static final int MOST_FILE_BYTES = 1024;
-    private static final CharMatcher PADDING = CharMatcher.whitespace().or(CharMatcher.is('\uFEFF'));
     private static final BaseEncoding BASE64 = BaseEncoding.base64();
 
     private final byte[] key;
@@ -30,20 +26,12 @@ final class Signer {
 
     /** Throws {@link IllegalArgumentException} with a message that holds nothing of the file's contents. */
     static Signer read(Path file) {
-        byte[] bytes;
-        try (InputStream stream = Files.newInputStream(file)) {
-            bytes = stream.readNBytes(MOST_FILE_BYTES);
-        } catch (IOException e) {
-            throw new IllegalArgumentException(
-                    "hook.secret_file " + file
-                            + " cannot be read. Check that it exists, and that this user may read it",
-                    e);
-        }
-        String text = PADDING.removeFrom(new String(bytes, UTF_8));
+        // base64 wraps long lines.
+        String text = CharMatcher.whitespace().removeFrom(SecretFile.read("hook.secret_file", file));
         String encoded = text.startsWith(PREFIX) ? text.substring(PREFIX.length()) : "";
         byte[] key = BASE64.canDecode(encoded) ? BASE64.decode(encoded) : new byte[0];
         checkArgument(
-                key.length >= LEAST_KEY_BYTES && bytes.length < MOST_FILE_BYTES,
+                key.length >= LEAST_KEY_BYTES,
                 "hook.secret_file %s must hold whsec_ and then 24 or more random bytes in base64. "
                         + "To make a secret: echo \"whsec_$(openssl rand -base64 32)\"",
                 file);

@@ -92,6 +92,12 @@ class WebhookTest {
     }
 
     @Test
+    void aFileOverTheLimitIsRefusedAndNotCutShort() {
+        assertThatThrownBy(() -> signer("whsec_" + "A".repeat(4092)))
+                .hasMessageContainingAll("hook.secret_file", "over 4096 bytes");
+    }
+
+    @Test
     void aRequestIsSignedOverItsKeyItsTimeAndItsBody() throws SchedulerException {
         long before = Instant.now().getEpochSecond();
         assertThat(answering(202, "fine").call(REQUEST)).isEqualTo(new Hook.Answer(false, "fine", true));

@@ -2,6 +2,7 @@ package io.gidwatch.schemas.hosts;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import com.google.common.base.Ascii;
 import com.google.common.base.Splitter;
 import com.google.common.base.Strings;
 import java.util.ArrayList;
@@ -31,6 +32,12 @@ public final class HostList {
     /** Whether a scheduler's command would take this for one node, and not for a list, an option or {@code ALL}. */
     public static boolean isOneHost(String name) {
         return ONE_HOST.matcher(name).matches();
+    }
+
+    /** What a watcher's and a scheduler's names for one machine have in common: no domain, and lower case. */
+    public static String host(String name) {
+        int dot = name.indexOf('.');
+        return Ascii.toLowerCase(dot < 0 ? name : name.substring(0, dot));
     }
 
     /**

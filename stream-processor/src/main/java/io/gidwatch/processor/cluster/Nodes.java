@@ -1,6 +1,7 @@
 package io.gidwatch.processor.cluster;
 
-import com.google.common.base.Ascii;
+import static io.gidwatch.schemas.hosts.HostList.host;
+
 import com.google.common.collect.HashMultimap;
 import com.google.common.collect.SetMultimap;
 import io.gidwatch.schemas.DrainedBy;
@@ -40,11 +41,6 @@ final class Nodes {
 
     static String name(NodeState node) {
         return node.getReport().getNode();
-    }
-
-    private static String host(String name) {
-        int dot = name.indexOf('.');
-        return Ascii.toLowerCase(dot < 0 ? name : name.substring(0, dot));
     }
 
     Collection<NodeState> all() {
