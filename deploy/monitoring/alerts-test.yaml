@@ -207,3 +207,17 @@ tests:
           - exp_labels: {cluster: c, node: n1, device: mlx5_0, port: "1", severity: info}
             exp_annotations:
               summary: "n1 mlx5_0 went down more than 5 times in a day. Check its cable."
+
+  - name: a hold file is forgotten, while another node merely boots
+    interval: 1m
+    input_series:
+      - {series: 'gidwatch_watcher_waiting{cluster="c",node="n1"}', values: 1+0x70}
+      - {series: 'gidwatch_watcher_waiting{cluster="c",node="n2"}', values: 1 1 0+0x68}
+    alert_rule_test:
+      - {eval_time: 59m, alertname: GidwatchWatcherOnHold}
+      - eval_time: 1h
+        alertname: GidwatchWatcherOnHold
+        exp_alerts:
+          - exp_labels: {cluster: c, node: n1, severity: warning}
+            exp_annotations:
+              summary: "n1 has gone unjudged for an hour. Was /run/gidwatch/hold forgotten there?"

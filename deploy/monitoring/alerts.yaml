@@ -98,3 +98,9 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Watchers of {{ $labels.cluster }} that cannot send to Kafka: {{ $value }}. Their logs say why."
+      - alert: GidwatchWatcherOnHold
+        expr: gidwatch_watcher_waiting == 1
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.node }} has gone unjudged for an hour. Was /run/gidwatch/hold forgotten there?"

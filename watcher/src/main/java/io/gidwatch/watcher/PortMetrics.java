@@ -3,6 +3,7 @@ package io.gidwatch.watcher;
 import io.gidwatch.http.Metrics;
 import io.gidwatch.schemas.Fault;
 import io.gidwatch.schemas.NodeEvent;
+import io.gidwatch.schemas.Phase;
 import io.gidwatch.schemas.Port;
 import io.gidwatch.schemas.PortName;
 import io.gidwatch.schemas.Role;
@@ -41,6 +42,12 @@ final class PortMetrics implements Consumer<NodeEvent> {
                 "watcher_blind_spots",
                 "How many things the watcher cannot see.",
                 snapshot.getBlindSpots().size(),
+                "node",
+                node);
+        metrics.gauge(
+                "watcher_waiting",
+                "Whether it waits for ports after a boot, or for the hold file to go.",
+                snapshot.getPhase() == Phase.BOOTING,
                 "node",
                 node);
         // A port that has gone may have left its name to another. The one that is up then has it.

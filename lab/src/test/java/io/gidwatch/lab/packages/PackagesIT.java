@@ -86,7 +86,7 @@ class PackagesIT {
         assertThat(guest.run(devices)).isNotEmpty();
 
         guest.run("touch /run/gidwatch/hold");
-        awaitMetrics("watcher_blind_spots 1");
+        awaitMetrics("watcher_blind_spots 1", "watcher_waiting 1");
         await().atMost(Duration.ofMinutes(1)).until(() -> guest.run(devices).isEmpty());
         guest.run(String.join("\n", UNLOAD, LOAD, ADD_DEVICE, "rm /run/gidwatch/hold"));
 
@@ -115,10 +115,13 @@ class PackagesIT {
         assertThat(mainPid()).isEqualTo("0");
 
         guest.run("systemctl start openibd");
+        String started = mainPid();
+        guest.run("systemctl restart openibd");
         awaitMetrics("port_up 0");
+        assertThat(mainPid()).isNotIn(started, "0");
         guest.run(ADD_DEVICE);
 
-        awaitMetrics("port_gid_index 1", "port_compute 1", "watcher_blind_spots 0");
+        awaitMetrics("port_gid_index 1", "port_compute 1", "watcher_blind_spots 0", "watcher_waiting 0");
         assertThat(journal()).contains("GID_MOVED").doesNotContain("DEVICE_LOST");
     }
 
