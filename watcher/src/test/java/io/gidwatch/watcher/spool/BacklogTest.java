@@ -99,6 +99,26 @@ class BacklogTest {
     }
 
     @Test
+    void aCursorThatCannotBeWrittenKeepsNoEventOffTheDisk() throws IOException {
+        Path cursor = folder().resolve("delivered.v1");
+        try (Backlog backlog = open()) {
+            Files.createDirectory(cursor);
+            add(backlog, 1);
+            await().until(() -> !backlog.offered().isEmpty());
+            // With its lock held, the backlog's thread learns of both at once.
+            synchronized (backlog) {
+                backlog.delivered(1);
+                add(backlog, 1);
+            }
+            await().until(() -> !backlog.offered().isEmpty());
+
+            assertThat(Frames.decode(Files.readAllBytes(folder().resolve("000000000000000001.v1"))))
+                    .extracting(Entry::sequence)
+                    .containsExactly(1L, 2L);
+        }
+    }
+
+    @Test
     void withNeitherDiskNorKafkaMemoryIsBoundedAndTheLossIsCounted() throws IOException {
         try (Backlog backlog = open()) {
             breakTheDisk();
