@@ -58,13 +58,14 @@ public final class Heartbeats {
         if (snapshot == null || (last != null && !isNewer(event, stamp, last))) {
             return;
         }
+        Instant at = last == null ? stamp : undelayed(event, stamp, last.getReport());
         Heard previous = heard.put(event.getNode(), new Heard(event.getUptimeMillis(), stamp, now));
         nextSilence = Comparators.min(nextSilence, now.plus(patience(snapshot)));
         NodeReport report = NodeReport.newBuilder()
                 .setNode(event.getNode())
                 .setBootId(event.getBootId())
                 .setUptimeMillis(event.getUptimeMillis())
-                .setAt(stamp)
+                .setAt(at)
                 .setSnapshot(withoutTables(snapshot))
                 .build();
         // A node that is new to us has not changed, and a whole fleet is new at once.
@@ -118,7 +119,7 @@ public final class Heartbeats {
 
     private boolean isNewer(NodeEvent event, Instant stamp, Heartbeat last) {
         NodeReport report = last.getReport();
-        Heard latest = heard.getOrDefault(event.getNode(), new Heard(report.getUptimeMillis(), report.getAt(), stamp));
+        Heard latest = latest(report);
         if (event.getBootId().equals(report.getBootId())) {
             return event.getUptimeMillis() > latest.uptimeMillis();
         }
@@ -129,6 +130,22 @@ public final class Heartbeats {
                 .plusMillis(report.getSnapshot().getPeriodMillis())
                 .plus(policy.freshWithin);
         return stamp.isAfter(bootedLater ? latest.stamp() : overdue);
+    }
+
+    /**
+     * A stalled broker stamps a waiting request when it wakes, however old that is. The node's boot clock gives such a
+     * snapshot away, and it gets the time at which it was due. A clock that jumps costs one snapshot its freshness.
+     */
+    private Instant undelayed(NodeEvent event, Instant stamp, NodeReport report) {
+        Heard latest = latest(report);
+        Instant due = latest.stamp().plusMillis(event.getUptimeMillis() - latest.uptimeMillis());
+        boolean sameBoot = event.getBootId().equals(report.getBootId());
+        return sameBoot && stamp.isAfter(due.plus(policy.freshWithin)) ? due : stamp;
+    }
+
+    private Heard latest(NodeReport stored) {
+        return heard.getOrDefault(
+                stored.getNode(), new Heard(stored.getUptimeMillis(), stored.getAt(), listeningSince));
     }
 
     /**

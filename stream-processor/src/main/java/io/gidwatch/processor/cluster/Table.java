@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.function.Predicate;
 import org.apache.avro.Schema;
 import org.apache.avro.specific.SpecificRecord;
+import org.apache.kafka.common.errors.SerializationException;
 import org.jspecify.annotations.Nullable;
 
 /** Records of one type, held in memory and written through to {@link Storage}. Whoever changes one puts it again. */
@@ -29,7 +30,19 @@ final class Table<V extends SpecificRecord> {
         });
         if (!written.isEmpty()) {
             Codec<V> codec = new Codec<>(schema, storage.schemas());
-            written.forEach((key, bytes) -> values.put(key, codec.decode(bytes)));
+            written.forEach((key, bytes) -> values.put(key, restore(codec, key, bytes)));
+        }
+    }
+
+    /** To skip a record could end a pause or free a budget, so a person must choose that. */
+    private V restore(Codec<V> codec, String key, byte[] bytes) {
+        try {
+            return codec.decode(bytes);
+        } catch (SerializationException e) {
+            throw new IllegalStateException(
+                    ("Its changelog's record with the key %s%s is %s. To go on without it, write"
+                                    + " that key with no value to the same partition.")
+                            .formatted(prefix, key, e.getMessage()));
         }
     }
 

@@ -54,7 +54,8 @@ final class Bench {
     /** The reason that the scheduler gives for a node. */
     String reason;
 
-    private final Map<String, byte[]> stored = new HashMap<>();
+    final Map<String, byte[]> stored = new HashMap<>();
+
     private final Map<String, Snapshot> snapshots = new LinkedHashMap<>();
     private final Map<String, Instant> sentAt = new HashMap<>();
     private final List<SpecificRecord> decided = new ArrayList<>();

@@ -1,6 +1,7 @@
 package io.gidwatch.processor.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gidwatch.processor.Facts;
 import io.gidwatch.schemas.Action;
@@ -11,6 +12,7 @@ import io.gidwatch.schemas.Incident;
 import io.gidwatch.schemas.IncidentState;
 import io.gidwatch.schemas.Mode;
 import io.gidwatch.schemas.NodeEvent;
+import io.gidwatch.schemas.Snapshot;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -30,6 +32,36 @@ class FreshnessTest {
         bench.deliver(faulty(), bench.now.minus(age));
         assertThat(bench.incident("n1").getState()).isEqualTo(IncidentState.OPEN);
         assertThat(bench.sent()).hasSize(actions);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"PT9S, false, 1", "PT11S, false, 0", "PT2M, false, 0", "PT2M, true, 0"})
+    void snapshotThatWaitedInAStalledBrokerIsNotFreshForItsStamp(Duration stall, boolean restart, int actions) {
+        NodeEvent waiting = faulty();
+        bench.silence("n1");
+        bench.pass(stall);
+        if (restart) {
+            bench.restart(Mode.ACT);
+        }
+        bench.deliver(waiting, bench.now);
+        assertThat(bench.sent()).hasSize(actions);
+
+        bench.report("n1", Snapshot.newBuilder(waiting.getSnapshot()));
+        assertThat(bench.sent()).containsExactly("DRAIN n1");
+    }
+
+    @Test
+    void bootClockThatStoodStillCostsOneSnapshot() {
+        NodeEvent event = faulty();
+        bench.silence("n1");
+        bench.pass(Duration.ofMinutes(1));
+        bench.deliver(event, bench.now);
+        bench.pass(Duration.ofSeconds(30));
+        assertThat(bench.sent()).isEmpty();
+
+        event.setUptimeMillis(event.getUptimeMillis() + 30_000);
+        bench.deliver(event, bench.now);
+        assertThat(bench.sent()).containsExactly("DRAIN n1");
     }
 
     @Test
@@ -98,6 +130,22 @@ class FreshnessTest {
         assertThat(bench.sent()).containsExactly("DRAIN n1");
         bench.pass(Duration.ofSeconds(1));
         assertThat(bench.sent()).containsExactly("DRAIN n1", "REQUEUE 7#0");
+    }
+
+    @Test
+    void restartPassesOverAStrangersKeyButNotOverItsOwnDamagedState() {
+        bench.stored.put("n1", new byte[] {1, 2, 3});
+        bench.restart(Mode.ACT);
+        assertThat(bench.status().getWatchedNodes()).isEqualTo(10);
+
+        bench.stored.put("NodeState/n1", new byte[] {1, 2, 3});
+        assertThatThrownBy(() -> bench.restart(Mode.ACT))
+                .hasMessageContaining("the key NodeState/n1 is not a readable");
+
+        bench.stored.remove("NodeState/n1");
+        bench.restart(Mode.ACT);
+        bench.fault("n1", FaultKind.GID_MOVED);
+        assertThat(bench.sent()).containsExactly("DRAIN n1");
     }
 
     @Test
