@@ -21,7 +21,7 @@ import org.apache.avro.specific.SpecificData;
 import org.apache.avro.specific.SpecificDatumReader;
 import org.apache.avro.specific.SpecificDatumWriter;
 import org.apache.avro.specific.SpecificRecord;
-import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.SerializationException;
 
 /**
@@ -92,8 +92,8 @@ public final class Codec<T extends SpecificRecord> {
             checkArgument(header.getShort() == MARKER, "it does not start with Avro's marker");
             return readers.computeIfAbsent(header.getLong(), this::reader)
                     .read(null, DecoderFactory.get().binaryDecoder(bytes, header.position(), header.remaining(), null));
-        } catch (RetriableException e) {
-            throw e; // The schemas topic was out of reach, which says nothing about this record.
+        } catch (KafkaException e) {
+            throw e; // The schemas topic could not be read, which says nothing about this record.
         } catch (IOException | RuntimeException e) {
             throw new SerializationException("not a readable " + schema.getName() + ": " + e, e);
         }

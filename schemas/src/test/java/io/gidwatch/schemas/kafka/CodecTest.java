@@ -19,7 +19,10 @@ import org.apache.avro.generic.GenericRecord;
 import org.apache.avro.generic.GenericRecordBuilder;
 import org.apache.avro.message.BinaryMessageEncoder;
 import org.apache.avro.message.SchemaStore;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.SerializationException;
+import org.apache.kafka.common.errors.TimeoutException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -81,6 +84,17 @@ class CodecTest {
         published.addSchema(Command.getClassSchema());
         Codec<JobRequeues> other = new Codec<>(JobRequeues.getClassSchema(), published);
         assertThatThrownBy(() -> other.decode(Codec.encode(PAUSE))).isInstanceOf(SerializationException.class);
+    }
+
+    @Test
+    void failureToLookASchemaUpIsNotBlamedOnTheRecord() {
+        for (KafkaException failure : List.of(new TimeoutException("down"), new AuthenticationException("refused"))) {
+            Codec<JobRequeues> cutOff = new Codec<>(JobRequeues.getClassSchema(), fingerprint -> {
+                throw failure;
+            });
+
+            assertThatThrownBy(() -> cutOff.decode(Codec.encode(PAUSE))).isSameAs(failure);
+        }
     }
 
     @Test
