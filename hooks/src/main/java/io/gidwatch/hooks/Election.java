@@ -5,10 +5,14 @@ import io.gidwatch.schemas.kafka.Topic;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
+import org.apache.kafka.common.Metric;
+import org.apache.kafka.common.MetricName;
 import org.apache.kafka.common.TopicPartition;
 
 /**
@@ -17,11 +21,16 @@ import org.apache.kafka.common.TopicPartition;
  * {@link FencedOutbox}, not on this.
  */
 final class Election {
-    private Election() {}
+    private volatile Map<MetricName, ? extends Metric> metrics = Map.of();
+
+    Optional<String> problem() {
+        return Kafka.silenceOf("The hooks", metrics);
+    }
 
     /** Stands for as long as it is wanted. A standby that joins does not unseat the one that was elected. */
-    static void stand(Kafka kafka, Runnable elected, Runnable unseated, BooleanSupplier wanted) {
+    void stand(Kafka kafka, Runnable elected, Runnable unseated, BooleanSupplier wanted) {
         Consumer<String, byte[]> member = kafka.member("hooks");
+        metrics = member.metrics();
         try {
             member.subscribe(List.of(kafka.name(Topic.ACTIONS)), new ConsumerRebalanceListener() {
                 @Override

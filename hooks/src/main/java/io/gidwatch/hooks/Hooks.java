@@ -58,7 +58,8 @@ public final class Hooks implements AutoCloseable, Monitored {
     private final Consumer<Throwable> onFatal;
     private final BlockingQueue<String> actedOn = new LinkedBlockingQueue<>();
     private final List<Worker> workers = new ArrayList<>();
-    private final Worker election;
+    private final Election election = new Election();
+    private final Worker candidate;
     private volatile boolean elected;
     private volatile boolean active;
 
@@ -75,8 +76,8 @@ public final class Hooks implements AutoCloseable, Monitored {
         this.toTell = toTell;
         this.mode = mode;
         this.onFatal = onFatal;
-        election = Worker.start(
-                "election", wanted -> Election.stand(kafka, this::takeOver, this::standBy, wanted), onFatal);
+        candidate = Worker.start(
+                "election", wanted -> election.stand(kafka, this::takeOver, this::standBy, wanted), onFatal);
     }
 
     /**
@@ -112,7 +113,7 @@ public final class Hooks implements AutoCloseable, Monitored {
     public Optional<String> problem() {
         return elected && !active
                 ? Optional.of("The hooks have been elected, but have not yet read their memory from Kafka.")
-                : Optional.empty();
+                : election.problem();
     }
 
     @Override
@@ -217,7 +218,7 @@ public final class Hooks implements AutoCloseable, Monitored {
     /** Hands over to a standby, if there is one. */
     @Override
     public void close() {
-        election.stop();
+        candidate.stop();
         scheduler.close();
     }
 }

@@ -2,6 +2,7 @@ package io.gidwatch.processor;
 
 import static java.util.Map.entry;
 
+import com.google.common.base.Throwables;
 import com.google.common.util.concurrent.RateLimiter;
 import io.gidwatch.http.Metrics;
 import io.gidwatch.http.Monitored;
@@ -123,7 +124,7 @@ public final class StreamProcessor implements AutoCloseable, Monitored {
     @Override
     public Optional<String> problem() {
         return streams.state() == KafkaStreams.State.RUNNING
-                ? Optional.empty()
+                ? Kafka.silenceOf("The processor", streams.metrics())
                 : Optional.of("The processor is not running: Kafka Streams is " + streams.state() + ".");
     }
 
@@ -145,7 +146,7 @@ public final class StreamProcessor implements AutoCloseable, Monitored {
 
     /** An outage of Kafka kills a thread now and then. One that dies again and again has met something it cannot pass. */
     private synchronized StreamThreadExceptionResponse onThreadDeath(Throwable failure) {
-        lastFailure = failure;
+        lastFailure = Throwables.getRootCause(failure);
         Instant now = Instant.now();
         deaths.removeIf(death -> death.isBefore(now.minus(Duration.ofMinutes(2))));
         deaths.add(now);

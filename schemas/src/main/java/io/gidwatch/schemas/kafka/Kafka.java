@@ -3,6 +3,7 @@ package io.gidwatch.schemas.kafka;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import org.apache.avro.specific.SpecificRecord;
@@ -17,6 +18,8 @@ import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.Metric;
+import org.apache.kafka.common.MetricName;
 import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
@@ -52,7 +55,13 @@ public record Kafka(String cluster, Map<String, String> settings) {
      * first of several and accept the second, and then refuses the first for ever as out of order.
      */
     public Producer<String, byte[]> producer(Map<String, ?> required) {
-        Map<String, Object> all = merge(Map.of(ProducerConfig.LINGER_MS_CONFIG, 0), required);
+        Map<String, Object> all = merge(
+                Map.of(
+                        ProducerConfig.LINGER_MS_CONFIG,
+                        0,
+                        ProducerConfig.MAX_REQUEST_SIZE_CONFIG,
+                        Layout.LARGEST_RECORD),
+                required);
         all.put(ProducerConfig.MAX_IN_FLIGHT_REQUESTS_PER_CONNECTION, 1);
         return new KafkaProducer<>(all, new StringSerializer(), new ByteArraySerializer());
     }
@@ -85,6 +94,16 @@ public record Kafka(String cluster, Map<String, String> settings) {
                 7_000, // Brokers accept no less than 6 s.
                 ConsumerConfig.HEARTBEAT_INTERVAL_MS_CONFIG,
                 1_000));
+    }
+
+    /** Says if the group member with these metrics has lost Kafka. Its polls only come back empty. */
+    public static Optional<String> silenceOf(String who, Map<MetricName, ? extends Metric> metrics) {
+        return metrics.values().stream()
+                .filter(metric -> metric.metricName().name().equals("last-heartbeat-seconds-ago"))
+                .map(metric -> ((Number) metric.metricValue()).longValue())
+                .filter(seconds -> seconds > 30)
+                .findAny()
+                .map(seconds -> "%s lost Kafka at least %d s ago.".formatted(who, seconds));
     }
 
     /**
