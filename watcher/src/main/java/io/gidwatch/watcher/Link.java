@@ -26,22 +26,13 @@ import org.jspecify.annotations.Nullable;
 final class Link implements AutoCloseable {
     /** The broker's stamp makes a snapshot count as fresh, so a site may not lengthen the time it can be under way. */
     private static final Map<String, Object> REQUIRED = Map.of(
-            ProducerConfig.MAX_BLOCK_MS_CONFIG,
-            3_000,
-            ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG,
-            10_000,
-            ProducerConfig.REQUEST_TIMEOUT_MS_CONFIG,
-            5_000,
-            ProducerConfig.LINGER_MS_CONFIG,
-            0,
-            ProducerConfig.MAX_REQUEST_SIZE_CONFIG,
-            1 << 20,
-            ProducerConfig.ACKS_CONFIG,
-            "all",
-            ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG,
-            true,
-            ProducerConfig.PARTITIONER_IGNORE_KEYS_CONFIG,
-            false);
+            ProducerConfig.MAX_BLOCK_MS_CONFIG, 3_000,
+            ProducerConfig.DELIVERY_TIMEOUT_MS_CONFIG, 10_000,
+            ProducerConfig.REQUEST_TIMEOUT_MS_CONFIG, 5_000,
+            ProducerConfig.LINGER_MS_CONFIG, 0,
+            ProducerConfig.ACKS_CONFIG, "all",
+            ProducerConfig.ENABLE_IDEMPOTENCE_CONFIG, true,
+            ProducerConfig.PARTITIONER_IGNORE_KEYS_CONFIG, false);
 
     private final Kafka kafka;
     private final String topic;

@@ -133,7 +133,7 @@ final class Sender implements Closeable {
             if (tooLarge && !snapshotTooLarge) {
                 LOG.warn(
                         "{}: Kafka refuses a snapshot of {} bytes, so this node looks silent. Raise"
-                                + " kafka.max.request.size and the topic's max.message.bytes.",
+                                + " the topic's max.message.bytes.",
                         node,
                         waiting.value().length);
             }

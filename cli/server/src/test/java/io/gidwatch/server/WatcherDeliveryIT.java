@@ -8,6 +8,7 @@ import io.gidwatch.node.ConfigFile;
 import io.gidwatch.node.NodeConfig;
 import io.gidwatch.schemas.EventKind;
 import io.gidwatch.schemas.NodeEvent;
+import io.gidwatch.schemas.NoticeKind;
 import io.gidwatch.schemas.Phase;
 import io.gidwatch.schemas.kafka.Codec;
 import io.gidwatch.schemas.kafka.Kafka;
@@ -95,6 +96,34 @@ class WatcherDeliveryIT {
         assertThat(events)
                 .filteredOn(event -> event.getKind() == EventKind.NETLINK)
                 .hasSize(2_000);
+        assertThat(failures).isEmpty();
+    }
+
+    @Test
+    void anEventThatIsTooLargeIsOwnedUpToAndHoldsUpNoOther() throws IOException {
+        kernel.addDevice(NIC, Nic.CONNECTX);
+        kernel.addAddress(NIC, "10.200.0.8");
+        String hugeName = "x".repeat(1 << 20);
+        List<NodeEvent> events;
+        try (EmbeddedBroker broker = broker(freePort())) {
+            Topics.ensure(broker.kafka(), List.of());
+            Path file = Files.writeString(
+                    folder.resolve("watcher.yaml"),
+                    ConfigFile.write("lab", broker.forNodes().settings()));
+            try (Watcher watcher = watcher(ConfigFile.read(file, NodeConfig.class))) {
+                churn(1);
+                kernel.addChild(NIC, hugeName, false);
+                kernel.removeChild(NIC, hugeName);
+                churn(1);
+                events = readUntil(
+                        broker.kafka(),
+                        event -> event.getNotice() != null && event.getNotice().getKind() == NoticeKind.EVENTS_DROPPED);
+            }
+        }
+
+        assertThat(events)
+                .filteredOn(event -> event.getKind() == EventKind.NETLINK)
+                .hasSize(4);
         assertThat(failures).isEmpty();
     }
 

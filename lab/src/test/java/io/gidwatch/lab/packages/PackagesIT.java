@@ -143,6 +143,45 @@ class PackagesIT {
         assertThat(guest.run("ls /var/lib/gidwatch")).contains("watcher-state.avro", "spool");
     }
 
+    /** The guest is too slow for a server, so this is done in namespaces, on overlays that end with them. */
+    @Test
+    void theServersPackageRunsTheDemoAndAnUpgradeAndAPurgeKeepItsData(@TempDir Path folder) throws Exception {
+        Files.writeString(folder.resolve("life"), """
+                mount -t tmpfs none /run
+                for top in etc usr var; do
+                  mkdir /run/$top.{upper,work}
+                  mount -t overlay none -o lowerdir=/$top,upperdir=/run/$top.upper,workdir=/run/$top.work /$top
+                done
+                ip link set lo up
+                cd /
+                data=/var/lib/gidwatch-server
+
+                dpkg --install "$1"
+                install --directory --owner=gidwatch $data
+                coproc demo { exec setpriv --reuid=gidwatch --regid=gidwatch --init-groups gidwatch up --demo --data $data; }
+                server=$demo_PID
+                timeout 5m sed '/sim1 resolved/ {s/^/SEEN /; q}' <&"${demo[0]}"
+                kill $server
+                wait $server
+
+                echo 'scheduler: slurm' >>/etc/gidwatch/server.yaml
+                find $data /etc/gidwatch -type f -exec sha256sum {} + >/run/sums
+                dpkg --install "$1"
+                gidwatch --version
+                dpkg --purge gidwatch-server
+                sha256sum --check /run/sums
+                id gidwatch
+                shopt -s nullglob
+                echo Left: /usr/{bin,lib}/gidwatch* end
+                """);
+
+        assertThat(onHost(
+                        folder,
+                        "unshare --mount --net --pid --mount-proc --kill-child bash -e life "
+                                + built("server", "_%s_all.deb")))
+                .contains("SEEN ", "gidwatch " + VERSION, "audit.db: OK", "server.yaml: OK", "Left: end");
+    }
+
     @ParameterizedTest
     @CsvSource({"node, watch", "server, status"})
     void aTarballRunsAndCompletesAnywhereAndSystemdAcceptsItsUnit(String part, String subcommand, @TempDir Path folder)
