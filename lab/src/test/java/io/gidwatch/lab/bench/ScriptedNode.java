@@ -12,6 +12,7 @@ import io.gidwatch.schemas.kafka.Kafka;
 import io.gidwatch.watcher.Watcher;
 import io.gidwatch.watcher.linux.LinuxKernel;
 import io.gidwatch.watcher.node.WatcherSettings;
+import io.gidwatch.watcher.simulated.Nic;
 import io.gidwatch.watcher.simulated.SimulatedKernel;
 import io.gidwatch.watcher.simulated.SimulatedProcess;
 import java.io.IOException;
@@ -43,7 +44,10 @@ public final class ScriptedNode {
         return new Launched(ScriptedNode.class, folder, "watch", "--config=" + config, "--devices=" + devices);
     }
 
-    /** Each line is {@code fault JOB}, {@code repair}, {@code add ADDRESS}, {@code remove ADDRESS} or {@code storm SECONDS}. */
+    /**
+     * Each line is {@code fault JOB}, {@code repair}, {@code add ADDRESS}, {@code remove ADDRESS},
+     * {@code storm SECONDS}, {@code flood}, {@code unload} or {@code load}.
+     */
     public static void tell(Path folder, String... lines) throws IOException {
         Files.write(
                 Files.createDirectories(folder.resolve("script")).resolve("lines"),
@@ -100,9 +104,29 @@ public final class ScriptedNode {
                 case "add" -> kernel.addAddress(Kernels.NIC, argument);
                 case "remove" -> kernel.removeAddress(Kernels.NIC, argument);
                 case "storm" -> storm(Integer.parseInt(argument));
+                case "flood" -> flood();
+                case "unload" -> {
+                    kernel.setOnHold(true);
+                    kernel.removeDevice(Kernels.NIC);
+                }
+                case "load" -> {
+                    kernel.addDevice(Kernels.NIC, Nic.CONNECTX);
+                    kernel.addAddress(Kernels.NIC, Kernels.ADDRESS);
+                    kernel.setOnHold(false);
+                }
                 default -> throw new IllegalArgumentException(line);
             }
             done++;
+        }
+    }
+
+    /** More events than a watcher can queue, while it is kept out of the kernel. */
+    private void flood() {
+        synchronized (kernel) {
+            for (int pair = 0; pair < 3_000; pair++) {
+                kernel.addAddress(Kernels.NIC, "10.9.0.1");
+                kernel.removeAddress(Kernels.NIC, "10.9.0.1");
+            }
         }
     }
 

@@ -65,8 +65,8 @@ class ChaosIT {
             recover("the start");
 
             writeGarbage();
-            killAndRestart(watchers.get(0));
-            recover("garbage, and a kill of a watcher");
+            victims.get(0).killTwice(watchers.get(0));
+            recover("garbage, and kills of a watcher");
 
             for (Launched processor : List.copyOf(processors)) {
                 processor.close();
@@ -86,6 +86,9 @@ class ChaosIT {
 
             cutKafkaOff();
             recover("two minutes without Kafka");
+
+            overrunAndReload();
+            recover("an overrun and a reload of the driver");
 
             victims.stream().map(Victim::stop).toList().forEach(story -> story.join());
             eventually()
@@ -157,16 +160,16 @@ class ChaosIT {
                 from, Duration.between(began, Instant.now()).toSeconds());
     }
 
-    private static void killAndRestart(Launched process) throws IOException {
-        process.close();
-        process.start();
-    }
-
     private void writeGarbage() {
         Kafka kafka = new Kafka("default", Map.of("bootstrap.servers", broker.address));
         Stream<String> topics = Stream.concat(
                 Topic.ALL.stream().map(Topic::suffix),
-                Stream.of(StreamProcessor.NODE_REPORTS.suffix(), "schemas", "dead-letters"));
+                Stream.of(
+                        StreamProcessor.NODE_REPORTS.suffix(),
+                        "schemas",
+                        "dead-letters",
+                        "processor-heartbeats-changelog",
+                        "processor-decider-changelog"));
         try (Producer<String, byte[]> producer = kafka.producer(Map.of())) {
             Kafka.sendAll(
                     producer,
@@ -203,12 +206,31 @@ class ChaosIT {
                 .hasMessageContaining("No space");
         comeAndGo(watcher, "10.2.0.");
         watcher.await("a complaint", () -> watcher.output().contains("Cannot use the spool"));
-        killAndRestart(watcher);
+        watcher.close();
+        watcher.start();
         watcher.await("its start on a full disk", () -> watcher.metric("watcher_spooled_events") > 0);
         Files.delete(filler);
 
         eventually().until(() -> Instant.now().isAfter(end));
+        for (Launched process : everyProcess()) {
+            assertThat(process.get("readyz")).as(process.output()).isEmpty();
+        }
         broker.signal("CONT");
+    }
+
+    private void overrunAndReload() throws Exception {
+        Launched watcher = watchers.get(2);
+        Path node = folder.resolve("n3");
+        ScriptedNode.tell(node, "flood");
+        eventually()
+                .until(() ->
+                        servers.get(0).get("api/audit?node=n3&format=jsonl").contains("NETLINK_OVERRUN"));
+        ScriptedNode.tell(node, "unload");
+        watcher.await("the hold", () -> watcher.metric("watcher_waiting") == 1);
+        ScriptedNode.tell(node, "load");
+        watcher.await("the device", () -> watcher.metric("watcher_waiting") == 0);
+        assertThat(watcher.metric("port_gid_index")).isEqualTo(3);
+        assertThat(watcher.output()).doesNotContain("DEVICE_LOST");
     }
 
     /** Returns once the watcher has numbered the events. */

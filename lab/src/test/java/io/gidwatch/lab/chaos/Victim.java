@@ -2,15 +2,16 @@ package io.gidwatch.lab.chaos;
 
 import static org.awaitility.Awaitility.await;
 
+import io.gidwatch.lab.bench.Launched;
 import io.gidwatch.lab.bench.ScriptedNode;
 import io.gidwatch.lab.slurm.SlurmLab;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /** A node on which, over and over, a real job starts, loses its GID, and must be requeued, and the node is repaired. */
@@ -23,6 +24,7 @@ final class Victim {
     private final String node;
     private final CompletableFuture<Void> story;
     private volatile boolean wanted = true;
+    private volatile Launched toKill;
 
     Victim(SlurmLab slurm, Path folder) {
         this.slurm = slurm;
@@ -34,18 +36,54 @@ final class Victim {
     private void repeat() {
         try {
             while (wanted) {
-                String job = slurm.submit("--nodelist=" + node, SlurmLab.FOR_EVER);
-                until("start " + job, () -> slurm.job(job, "State").equals("RUNNING"));
+                Launched watcher = toKill;
+                if (watcher != null) {
+                    faultUnwatched(watcher);
+                }
+                String job = start();
                 ScriptedNode.tell(folder, "fault " + job);
+                if (watcher != null) {
+                    until("be drained for " + job, () -> slurm.isDrained(node));
+                    watcher.close();
+                    watcher.start();
+                    watcher.awaitReady();
+                    toKill = null;
+                }
                 until("requeue " + job, () -> !slurm.job(job, "RestartCnt").equals("0"));
-                ScriptedNode.tell(folder, "repair");
-                until("be released after " + job, () -> !slurm.isDrained(node));
-                slurm.run("scancel", job);
+                end(job);
                 jobs.add(job);
             }
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+        } catch (Exception e) {
+            throw new CompletionException(e);
         }
+    }
+
+    /** The node must be drained, but its job is only possibly hit, and so is left running. */
+    private void faultUnwatched(Launched watcher) throws IOException {
+        String job = start();
+        watcher.close();
+        ScriptedNode.tell(folder, "fault " + job);
+        watcher.start();
+        until("be drained for " + job, () -> slurm.isDrained(node));
+        end(job);
+    }
+
+    private String start() {
+        String job = slurm.submit("--nodelist=" + node, SlurmLab.FOR_EVER);
+        until("start " + job, () -> slurm.job(job, "State").equals("RUNNING"));
+        return job;
+    }
+
+    private void end(String job) throws IOException {
+        ScriptedNode.tell(folder, "repair");
+        until("be released after " + job, () -> !slurm.isDrained(node));
+        slurm.run("scancel", job);
+    }
+
+    /** Kills its watcher before a fault, and again in the middle of the next, since the two must end differently. */
+    void killTwice(Launched watcher) {
+        toKill = watcher;
+        until("have its watcher killed", () -> story.isDone() || toKill == null);
     }
 
     private void until(String what, Callable<Boolean> condition) {
