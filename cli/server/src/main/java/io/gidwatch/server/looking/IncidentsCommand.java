@@ -52,7 +52,7 @@ public final class IncidentsCommand implements Callable<Integer> {
         Map<String, Incident> latest = new HashMap<>();
         read(kafka, Topic.INCIDENTS, incident -> latest.put(incident.getId(), incident));
         List<Incident> chosen = latest.values().stream()
-                .filter(this::isChosen)
+                .filter(incident -> which == null || isAbout(incident, which))
                 .sorted(Comparator.comparing(Incident::getOpenedAt)
                         .thenComparing(Incident::getId)
                         .reversed())
@@ -80,10 +80,11 @@ public final class IncidentsCommand implements Callable<Integer> {
         return 0;
     }
 
-    private boolean isChosen(Incident incident) {
-        return which == null
-                || Arrays.asList(incident.getId(), incident.getNode(), incident.getFleetIncidentId())
+    /** An action has the scheduler's name for the node, which is the one that its drain shows. */
+    static boolean isAbout(Incident incident, String which) {
+        return Arrays.asList(incident.getId(), incident.getNode(), incident.getFleetIncidentId())
                         .contains(which)
+                || incident.getActions().stream().anyMatch(action -> which.equals(action.getNode()))
                 || incident.getJobs().stream().anyMatch(job -> job.getId().equals(which));
     }
 
