@@ -26,7 +26,7 @@ import java.util.stream.Stream;
 final class Gidwatch implements AutoCloseable {
     record Result(int status, String out, String err) {}
 
-    private static final Duration PATIENCE = Duration.ofMinutes(2);
+    static final Duration PATIENCE = Duration.ofMinutes(2);
 
     private final Process process;
     private final Path log;

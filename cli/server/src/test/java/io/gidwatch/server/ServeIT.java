@@ -103,7 +103,8 @@ class ServeIT {
                     admin,
                     new NewTopic(kafka.name(Topic.NODE_EVENTS), 3, (short) 1).configs(Layout.PER_NODE.settings()));
             Topics.ensure(kafka, topics);
-            await().ignoreExceptions()
+            await().atMost(Gidwatch.PATIENCE)
+                    .ignoreExceptions()
                     .until(() ->
                             Topics.await(admin.describeTopics(List.of(state)).allTopicNames())
                                             .get(state)
@@ -123,7 +124,8 @@ class ServeIT {
 
     private static void create(Admin admin, NewTopic topic) {
         Topics.await(admin.createTopics(List.of(topic)).all());
-        await().until(() -> Topics.await(admin.listTopics().names()).contains(topic.name()));
+        await().atMost(Gidwatch.PATIENCE)
+                .until(() -> Topics.await(admin.listTopics().names()).contains(topic.name()));
     }
 
     @Test

@@ -73,7 +73,8 @@ final class Browser implements AutoCloseable {
     }
 
     void click(String selector) {
-        await().ignoreExceptions()
+        await().atMost(Duration.ofMinutes(2))
+                .ignoreExceptions()
                 .untilAsserted(
                         () -> driver.findElement(By.cssSelector(selector)).click());
     }

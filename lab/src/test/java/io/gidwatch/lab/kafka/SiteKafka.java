@@ -99,7 +99,8 @@ final class SiteKafka implements AutoCloseable {
         ScramCredentialInfo scram = new ScramCredentialInfo(ScramMechanism.SCRAM_SHA_512, 4096);
         Topics.await(admin.alterUserScramCredentials(List.of(new UserScramCredentialUpsertion(name, scram, password)))
                 .all());
-        await().pollDelay(Duration.ZERO)
+        await().atMost(Duration.ofMinutes(1))
+                .pollDelay(Duration.ZERO)
                 .until(() -> Topics.await(admin.describeUserScramCredentials().users())
                         .contains(name));
     }

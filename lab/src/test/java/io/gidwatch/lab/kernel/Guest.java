@@ -24,7 +24,8 @@ public final class Guest implements AutoCloseable {
     public static final Path ROOT =
             Path.of(System.getProperty("gidwatch.root", "..")).toAbsolutePath().normalize();
 
-    private static final Duration PATIENCE = Duration.ofMinutes(3);
+    /** For any wait on a guest. It only ends a test that hangs: on a slow machine, one command can take minutes. */
+    public static final Duration PATIENCE = Duration.ofMinutes(10);
 
     /** Runs each command whose name arrives, in a process group of its own, until the input ends. */
     private static final String AGENT = """

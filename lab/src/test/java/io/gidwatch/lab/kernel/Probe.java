@@ -22,7 +22,6 @@ import io.gidwatch.watcher.profile.ProfileSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeMap;
@@ -64,7 +63,7 @@ final class Probe implements AutoCloseable {
     }
 
     void awaitAnswer(String question, Consumer<List<String>> check) {
-        await().atMost(Duration.ofMinutes(1)).untilAsserted(() -> check.accept(ask(question)));
+        await().atMost(Guest.PATIENCE).untilAsserted(() -> check.accept(ask(question)));
     }
 
     /** All signals so far. */
@@ -76,7 +75,7 @@ final class Probe implements AutoCloseable {
     List<String> signalsOf(String command, String last) {
         int before = signals().size();
         guest.run(command);
-        await().atMost(Duration.ofMinutes(1))
+        await().atMost(Guest.PATIENCE)
                 .untilAsserted(() -> assertThat(signals().stream().skip(before)).contains(last));
         return signals().stream().skip(before).toList();
     }

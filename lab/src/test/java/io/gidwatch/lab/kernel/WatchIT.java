@@ -313,7 +313,7 @@ class WatchIT {
     }
 
     private static JsonNode awaitPart(String part, Predicate<JsonNode> wanted) {
-        await().atMost(Duration.ofMinutes(1))
+        await().atMost(Guest.PATIENCE)
                 .pollInterval(Duration.ofMillis(250))
                 .untilAsserted(() -> assertThat(parts(part)).anyMatch(wanted));
         return parts(part).stream().filter(wanted).findFirst().orElseThrow();

@@ -87,7 +87,7 @@ class PackagesIT {
 
         guest.run("touch /run/gidwatch/hold");
         awaitMetrics("watcher_blind_spots 1", "watcher_waiting 1");
-        await().atMost(Duration.ofMinutes(1)).until(() -> guest.run(devices).isEmpty());
+        await().atMost(Guest.PATIENCE).until(() -> guest.run(devices).isEmpty());
         guest.run(String.join("\n", UNLOAD, LOAD, ADD_DEVICE, "rm /run/gidwatch/hold"));
 
         awaitMetrics("port_gid_index 1", "watcher_blind_spots 0");
@@ -214,7 +214,7 @@ class PackagesIT {
     /** Waits for samples, which are given without their prefix and labels. Asking often would slow the guest. */
     private static void awaitMetrics(String... samples) {
         try {
-            await().atMost(Duration.ofMinutes(3))
+            await().atMost(Guest.PATIENCE)
                     .pollDelay(Duration.ZERO)
                     .pollInterval(Duration.ofSeconds(1))
                     .untilAsserted(() -> assertThat(metrics()).contains(samples));

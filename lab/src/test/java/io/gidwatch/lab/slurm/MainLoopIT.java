@@ -63,7 +63,7 @@ class MainLoopIT {
         guest.addDevice("rxe1", "gpu1", OTHER_PORTS_ADDRESS + "/24");
         watcher = watch("n1.yaml");
         eventually()
-                .atMost(Duration.ofMinutes(4))
+                .atMost(Guest.PATIENCE)
                 .pollInterval(Duration.ofSeconds(3))
                 .failFast(() ->
                         assertThat(watcher.isRunning()).as(watcher.output()).isTrue())
@@ -215,7 +215,9 @@ class MainLoopIT {
 
     private static void awaitHolding(String id) {
         Path output = lab.folder().resolve("slurm-" + id + ".out");
-        eventually().untilAsserted(() -> assertThat(output).content().contains("holding index"));
+        eventually()
+                .atMost(Guest.PATIENCE)
+                .untilAsserted(() -> assertThat(output).content().contains("holding index"));
     }
 
     /** What the Prolog, which does not enforce, makes of the watcher's verdict. */

@@ -149,6 +149,7 @@ public final class Server implements AutoCloseable {
 
     public void awaitEveryIncidentResolved() {
         eventually()
+                .atMost(Guest.PATIENCE)
                 .untilAsserted(() -> assertThat(incidents())
                         .isNotEmpty()
                         .allMatch(incident -> incident.get("state").asText().equals("RESOLVED")));
